@@ -1,0 +1,42 @@
+// The import rules of docs/architecture.md: each folder, and the folders that it may use.
+const inner = ['core', 'author', 'store', 'guards', 'gateway', 'wire', 'servers', 'agent'];
+const layers = {
+  core: [],
+  author: ['core'],
+  store: ['core'],
+  guards: ['core', 'store'],
+  gateway: ['core'],
+  wire: ['core'],
+  servers: ['core', 'author', 'store'],
+  agent: ['core'],
+  toolchain: inner,
+  testing: [...inner, 'toolchain'],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(layers).map(([folder, allowed]) => ({
+      name: `${folder}-imports`,
+      severity: 'error',
+      from: { path: `^src/${folder}/` },
+      to: { path: '^src/', pathNot: `^src/(${[folder, ...allowed].join('|')})/` },
+    })),
+    {
+      name: 'only-wire-runs-the-sdk',
+      severity: 'error',
+      from: { path: '^src/', pathNot: '^src/wire/' },
+      to: { path: '@modelcontextprotocol/', dependencyTypesNot: ['type-only'] },
+    },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: { path: '^src/' },
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
+  ],
+  options: {
+    tsPreCompilationDeps: true,
+    doNotFollow: { path: 'node_modules' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,52 @@
+// Bundles the package into dist/. Libraries on the start-up path go into the bundle, which loads much
+// faster than their many files; the rest stay ordinary dependencies and load when first used.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const BUNDLED = /^(@modelcontextprotocol\/(server|client)|zod|commander|jsonc-parser|kysely|chrono-node)$/;
+
+const subpaths = Object.values(manifest.exports)
+  .filter((target) => target.types)
+  .map((target) => ({
+    in: target.types.replace('./dist/types/', 'src/').replace('.d.ts', '.ts'),
+    out: target.default.replace('./dist/', '').replace('.js', ''),
+  }));
+
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }, ...subpaths],
+  outdir: 'dist',
+  chunkNames: '[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.test(name)),
+  // Bundled CommonJS libraries call require() for Node's own modules.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+});
+
+const libraries = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+);
+const notices = [...libraries].sort().map((folder) => {
+  const licence = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
+  const { name, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+  return `# ${name}\n\n${licence ? readFileSync(join(root, folder, licence), 'utf8') : license}`;
+});
+writeFileSync(join(root, 'dist/THIRD-PARTY-LICENSES.txt'), notices.join('\n\n'));
