@@ -1,0 +1,61 @@
+import { type Ask, createAsk } from './ask.ts';
+import { ToolError } from './errors.ts';
+import { fail } from './outcomes.ts';
+import { MIDDLEWARE_PREFIX, Round } from './round.ts';
+import type { AnyCall, Call, Destination, Method, Middleware, Outcome, ToolInfo } from './service.ts';
+
+/** The methods that run somebody's handler, as opposed to listing. */
+export type Action = 'tools/call' | 'resources/read' | 'prompts/get' | 'completion/complete';
+
+export type ActionCall = AnyCall<Action> & Destination & { ask: Ask };
+export type ToolCall = Call<'tools/call'> & Destination & { tool: ToolInfo; ask: Ask };
+
+/** Runs the rest of the chain, with the same call unless another is given. */
+export type Next<M extends Method> = (call?: Call<M>) => Promise<Outcome<M>>;
+
+type Around<C, M extends Method> = (call: C, next: Next<M>) => Outcome<M> | Promise<Outcome<M>>;
+
+/** Middleware around each call to a tool that exists. Throw a `ToolError` to refuse the call. */
+export function aroundTool(around: Around<ToolCall, 'tools/call'>): Middleware {
+  return aroundAction((call, next) =>
+    call.tool ? around(call as ToolCall, next as Next<'tools/call'>) : next(),
+  );
+}
+
+/** Middleware around each tool call, resource read, prompt and completion, known or not. */
+export function aroundAction(around: Around<ActionCall, Action>): Middleware {
+  return (inner) => {
+    async function intercept(call: AnyCall<Action>): Promise<Outcome<Action>> {
+      const round = new Round(call, MIDDLEWARE_PREFIX);
+      const next: Next<Action> = (changed = call) => {
+        round.assertRunning();
+        return inner.handle(round.inward(changed));
+      };
+      try {
+        const found = inner.locate(call);
+        const { server, tool } = found instanceof Promise ? await found : found;
+        const outcome = await around({ ...call, server, tool, ask: createAsk(round) }, next);
+        if (!round.isPaused) return outcome.kind === 'done' ? outcome : round.outward(outcome);
+      } catch (error) {
+        if (!round.isPaused) {
+          if (error instanceof ToolError) return fail(call.method, error);
+          throw error;
+        }
+      }
+      return round.questions();
+    }
+
+    return {
+      ...inner,
+      handle: <M extends Method>(call: Call<M>) =>
+        call.method.endsWith('/list')
+          ? inner.handle(call)
+          : (intercept(call as AnyCall<Action>) as Promise<Outcome<M>>),
+    };
+  };
+}
+
+/** One middleware from several. The first is the outermost. */
+export function compose(...layers: Middleware[]): Middleware {
+  return (inner) => layers.reduceRight((service, layer) => layer(service), inner);
+}

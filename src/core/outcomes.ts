@@ -1,0 +1,55 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import { RequestError, ToolError } from './errors.ts';
+import { isObject } from './json.ts';
+import type { Method, Outcome, Result } from './service.ts';
+import { didYouMean } from './suggest.ts';
+
+const FAILURE_KEY = 'mcpwright/error';
+
+export interface Failure {
+  code: string;
+  retryable: boolean;
+}
+
+export function done<M extends Method>(result: Result<M>): Outcome<M> {
+  return { kind: 'done', result };
+}
+
+/** Answers a tool call with `error` as its result. Other methods have no failed result, so there it throws. */
+export function fail<M extends Method>(method: M, error: ToolError): Outcome<M> {
+  const failure: Failure = { code: error.code, retryable: error.retryable };
+  const meta = { [FAILURE_KEY]: failure };
+  if (method !== 'tools/call') throw new RequestError(error.message, { hint: error.hint, data: meta });
+  const result: CallToolResult = {
+    content: [{ type: 'text', text: error.explanation }],
+    isError: true,
+    _meta: meta,
+  };
+  return done<M>(result);
+}
+
+/** Why a tool's result or a thrown error is a failure; `undefined` for a result that is not one. */
+export function failureOf(subject: CallToolResult | Error): Failure | undefined {
+  if (subject instanceof ToolError) return { code: subject.code, retryable: subject.retryable };
+  if (!(subject instanceof Error) && !subject.isError) return undefined;
+  const meta = subject instanceof Error ? Reflect.get(subject, 'data') : subject._meta;
+  const stated = isObject(meta) && isObject(meta[FAILURE_KEY]) ? meta[FAILURE_KEY] : {};
+  return {
+    code: typeof stated.code === 'string' ? stated.code : 'failed',
+    retryable: stated.retryable === true,
+  };
+}
+
+export function notFound(
+  kind: 'tool' | 'prompt' | 'resource',
+  name: string,
+  known: Iterable<string>,
+): RequestError {
+  return new RequestError(`Unknown ${kind} ${JSON.stringify(name.slice(0, 200))}.`, {
+    hint: didYouMean(name, known) ?? `List the ${kind}s to see what there is.`,
+    data: {
+      ...(kind === 'resource' && { uri: name }),
+      [FAILURE_KEY]: { code: `unknown_${kind}`, retryable: false },
+    },
+  });
+}
