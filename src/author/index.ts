@@ -1,0 +1,10 @@
+export { z } from 'zod';
+export { ToolError } from '../core/errors.ts';
+export { withJsonSchema } from '../core/schema.ts';
+export type { Definitions } from './catalog.ts';
+export type { Completer } from './completion.ts';
+export type { Context } from './context.ts';
+export { type PromptDefinition, type PromptOptions, type PromptPart, prompt } from './prompt.ts';
+export { body, type ResourceDefinition, type ResourceOptions, resource, type Watch } from './resource.ts';
+export { type Server, type ServerOptions, server } from './server.ts';
+export { type ToolDefinition, type ToolOptions, tool } from './tool.ts';

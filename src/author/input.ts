@@ -1,0 +1,38 @@
+import { conformer } from '../core/conform.ts';
+import { ToolError, UsageError } from '../core/errors.ts';
+import { portableSchema } from '../core/portable-schema.ts';
+import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../core/schema.ts';
+
+/** The arguments of a tool or a prompt: what is published, and how a call's are read. */
+export interface Input {
+  published: JsonSchema & { type: 'object' };
+  read(given: Record<string, unknown> | undefined): Promise<unknown>;
+}
+
+const NO_INPUT: JsonSchema = { type: 'object', properties: {} };
+
+/** `owner` is such as `tool "add"`. */
+export function prepareInput(schema: Schema | undefined, owner: string): Input {
+  const full = schema ? toJsonSchema(schema, 'input', `The input of ${owner}`) : NO_INPUT;
+  const portable = portableSchema(full);
+  if (portable.type !== 'object') {
+    throw new UsageError(`The input of ${owner} is not an object.`, {
+      hint: 'Arguments have names: use z.object({ value: … }), or a union of objects.',
+    });
+  }
+  const conform = conformer(full);
+
+  return {
+    published: { properties: {}, ...portable, type: 'object' },
+    async read(given) {
+      const { value, problems } = conform(given ?? {});
+      const checked = schema ? await schema['~standard'].validate(value) : { value };
+      if (!checked.issues && problems.length === 0) return checked.value;
+      const all = [...problems, ...describeIssues(checked.issues ?? [])];
+      throw new ToolError(`Invalid arguments. ${all.join(' ')}`, {
+        hint: 'Nothing was done; correct them and try again.',
+        code: 'invalid_arguments',
+      });
+    },
+  };
+}
