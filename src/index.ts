@@ -1,0 +1,2 @@
+export * from './author/index.ts';
+export { aroundAction, aroundTool, compose } from './core/around.ts';
