@@ -5,6 +5,10 @@ import type { Abilities, Call, Caller, Method, Params, Service } from './service
 /** The person at this machine: the caller on stdio, on the command line and with the default key. */
 export const LOCAL_CALLER: Caller = { id: 'local' };
 
+export function withProfile(caller: Caller, profile: string | undefined): Caller {
+  return profile === undefined ? caller : { ...caller, access: { ...caller.access, profile } };
+}
+
 export const NO_ABILITIES: Abilities = {
   form: false,
   url: false,

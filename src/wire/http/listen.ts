@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { LOCAL_CALLER, withProfile } from '../../core/calls.ts';
+import { ExplainedError, messageOf, UsageError } from '../../core/errors.ts';
+import { reportFault } from '../../core/faults.ts';
+import type { Caller } from '../../core/service.ts';
+import { decodeUriPart } from '../../core/uri-template.ts';
+import type { Authenticate } from '../auth.ts';
+import type { Endpoint } from '../endpoint.ts';
+import { type BrowserRules, browserCheck, isLoopback } from './browser-rules.ts';
+import { refuse, sendJson } from './responder.ts';
+import type { SessionLimits } from './sessions.ts';
+import { HttpTransports } from './transports.ts';
+
+export interface HttpOptions extends BrowserRules, SessionLimits {
+  host: string;
+  port: number;
+  /** `false` lets anyone on this machine in as the caller `local`. */
+  authenticate: Authenticate | false;
+  /** OAuth protected-resource metadata (RFC 9728), when an outside issuer's tokens are taken. */
+  resourceMetadata?: { resource: string } | undefined;
+  /** Limits every caller to this profile. */
+  profile?: string | undefined;
+  hasProfile?: ((name: string) => boolean) | undefined;
+}
+
+export interface HttpListener {
+  url: string;
+  close(): Promise<void>;
+}
+
+const METADATA_PATH = '/.well-known/oauth-protected-resource';
+/** Longer than the minute after which load balancers drop an idle connection, so that they close first. */
+const KEEP_ALIVE_MS = 65_000;
+const LAST_WRITE_MS = 1000;
+
+export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Promise<HttpListener> {
+  const { host, authenticate, resourceMetadata } = options;
+  if (authenticate === false && !isLoopback(host)) {
+    throw new UsageError(`Without a key, anyone who can reach ${host} could run the tools.`, {
+      hint: 'Drop --no-auth, or listen on 127.0.0.1.',
+    });
+  }
+  const admitsBrowser = browserCheck(host, options);
+  const transports = new HttpTransports(endpoint, options);
+
+  function route(request: IncomingMessage, response: ServerResponse): void {
+    const path = request.url?.split('?', 1)[0] ?? '';
+    if (path === '/healthz') {
+      sendJson(
+        response,
+        endpoint.isDraining ? 503 : 200,
+        `{"status":"${endpoint.isDraining ? 'draining' : 'ok'}"}`,
+      );
+      return;
+    }
+    if (!admitsBrowser(request, response)) return;
+    const [, transport, profile] = /^\/(mcp|sse)(?:\/([^/]+))?\/?$/.exec(path) ?? [];
+    if (transport === 'mcp' || transport === 'sse') {
+      identify(request, response, (verified) => {
+        const caller = narrow(verified, profile, response);
+        if (caller) transports[transport === 'mcp' ? 'streamable' : 'sse'](request, response, caller);
+      });
+    } else if (resourceMetadata && path.startsWith(METADATA_PATH))
+      sendJson(response, 200, JSON.stringify(resourceMetadata));
+    else refuse(response, 404, 'Nothing is here. The MCP endpoint is /mcp.');
+  }
+
+  function identify(request: IncomingMessage, response: ServerResponse, use: (caller: Caller) => void): void {
+    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    const found =
+      authenticate === false ? LOCAL_CALLER : token === undefined ? undefined : authenticate(token);
+    const admit = (caller: Caller | undefined): void =>
+      caller ? use(caller) : challenge(response, token !== undefined);
+    if (!(found instanceof Promise)) admit(found);
+    else {
+      found.then(admit, (error) => {
+        const explained = error instanceof ExplainedError ? error : reportFault(endpoint.backend.log, error);
+        refuse(response, 503, `The key could not be checked. ${explained.explanation}`);
+      });
+    }
+  }
+
+  function challenge(response: ServerResponse, hadToken: boolean): void {
+    const resource = resourceMetadata && URL.parse(resourceMetadata.resource);
+    const metadataUrl =
+      resource && `${resource.origin}${METADATA_PATH}${resource.pathname.replace(/\/$/, '')}`;
+    const details = [
+      'realm="mcpwright"',
+      ...(hadToken ? ['error="invalid_token"'] : []),
+      ...(metadataUrl ? [`resource_metadata="${metadataUrl}"`] : []),
+    ];
+    response.setHeader('www-authenticate', `Bearer ${details.join(', ')}`);
+    const problem = hadToken ? 'The key is wrong, expired or revoked.' : 'This server needs a key.';
+    refuse(response, 401, `${problem} Send the header "Authorization: Bearer KEY".`);
+  }
+
+  /** The key, the process and the URL may each name a profile, and must agree. */
+  function narrow(caller: Caller, inUrl: string | undefined, response: ServerResponse): Caller | undefined {
+    if (inUrl === undefined && options.profile === undefined) return caller;
+    const named = inUrl === undefined ? undefined : decodeUriPart(inUrl);
+    const profiles = new Set(
+      [caller.access?.profile, options.profile, named].filter((name) => name !== undefined),
+    );
+    if (profiles.size > 1) refuse(response, 403, 'This key or this server is limited to another profile.');
+    else if (named !== undefined && !options.hasProfile?.(named))
+      refuse(response, 404, 'There is no such profile.');
+    else return withProfile(caller, [...profiles][0]);
+    return undefined;
+  }
+
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, route);
+  await bind(server, host, options.port);
+  const { port } = server.address() as AddressInfo;
+  const shownHost = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
+
+  return {
+    url: `http://${shownHost.includes(':') ? `[${shownHost}]` : shownHost}:${port}/mcp`,
+    async close() {
+      await transports.close();
+      const closed = once(server.close(), 'close');
+      const idle = setInterval(() => server.closeIdleConnections(), 10);
+      const cutOff = setTimeout(() => server.closeAllConnections(), LAST_WRITE_MS);
+      await closed;
+      clearInterval(idle);
+      clearTimeout(cutOff);
+    },
+  };
+}
+
+async function bind(server: Server, host: string, port: number): Promise<void> {
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (cause) {
+    const isTaken = (cause as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const problem = isTaken
+      ? `Port ${port} is already in use.`
+      : `Cannot listen on ${host}:${port}: ${messageOf(cause)}.`;
+    throw new UsageError(problem, { hint: 'Choose another address with --http [host:]port.', cause });
+  }
+}
