@@ -119,6 +119,8 @@ export interface Caller {
 export interface Access {
   /** Patterns of tool names, with `*` for any run of characters. */
   tools?: string[] | undefined;
+  /** Further patterns, of which only the reads may be used. */
+  readTools?: string[] | undefined;
   readOnly?: boolean | undefined;
   profile?: string | undefined;
 }

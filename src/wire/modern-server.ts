@@ -3,6 +3,7 @@ import {
   type ServerContext,
   SUBSCRIPTION_ID_META_KEY,
   type SubscriptionFilter,
+  type SubscriptionsListenResult,
 } from '@modelcontextprotocol/server';
 import { INVALID_PARAMS, RequestError } from '../core/errors.ts';
 import type { Origin, Sink } from './dispatcher.ts';
@@ -54,7 +55,7 @@ export class ModernServer extends ProtocolServer {
   async #listen(
     wanted: SubscriptionFilter,
     context: ServerContext,
-  ): Promise<{ _meta: Record<string, unknown> }> {
+  ): Promise<SubscriptionsListenResult> {
     const { id, origin } = this.exchangeOf(context);
     const { signal, notify } = context.mcpReq;
     const _meta = { [SUBSCRIPTION_ID_META_KEY]: id };

@@ -92,7 +92,7 @@ function answerCors(request: IncomingMessage, response: ServerResponse, origin: 
   response.writeHead(204, {
     'access-control-allow-methods': 'GET, POST, DELETE',
     'access-control-allow-headers': request.headers['access-control-request-headers'] ?? '',
-    'access-control-max-age': 600,
+    'access-control-max-age': '600',
   });
   response.end();
   return false;
