@@ -35,6 +35,12 @@ const METADATA_PATH = '/.well-known/oauth-protected-resource';
 const KEEP_ALIVE_MS = 65_000;
 const LAST_WRITE_MS = 1000;
 
+const CHALLENGES = {
+  missing: 'This server needs a key. Send the header "Authorization: Bearer KEY".',
+  invalid_token: "The key is wrong, expired or revoked. Ask the server's operator for another.",
+  insufficient_scope: 'The token has none of the scopes that this server accepts.',
+};
+
 export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Promise<HttpListener> {
   const { host, authenticate, resourceMetadata } = options;
   if (authenticate === false && !isLoopback(host)) {
@@ -71,8 +77,12 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
     const found =
       authenticate === false ? LOCAL_CALLER : token === undefined ? undefined : authenticate(token);
-    const admit = (caller: Caller | undefined): void =>
-      caller ? use(caller) : challenge(response, token !== undefined);
+    const admit = (caller: Caller | undefined): void => {
+      if (!caller) challenge(response, token === undefined ? 'missing' : 'invalid_token');
+      else if (caller.access?.tools?.length === 0 && !caller.access.readTools?.length)
+        challenge(response, 'insufficient_scope');
+      else use(caller);
+    };
     if (!(found instanceof Promise)) admit(found);
     else {
       found.then(admit, (error) => {
@@ -82,18 +92,17 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
     }
   }
 
-  function challenge(response: ServerResponse, hadToken: boolean): void {
+  function challenge(response: ServerResponse, reason: keyof typeof CHALLENGES): void {
     const resource = resourceMetadata && URL.parse(resourceMetadata.resource);
     const metadataUrl =
       resource && `${resource.origin}${METADATA_PATH}${resource.pathname.replace(/\/$/, '')}`;
     const details = [
       'realm="mcpwright"',
-      ...(hadToken ? ['error="invalid_token"'] : []),
+      ...(reason === 'missing' ? [] : [`error="${reason}"`]),
       ...(metadataUrl ? [`resource_metadata="${metadataUrl}"`] : []),
     ];
     response.setHeader('www-authenticate', `Bearer ${details.join(', ')}`);
-    const problem = hadToken ? 'The key is wrong, expired or revoked.' : 'This server needs a key.';
-    refuse(response, 401, `${problem} Send the header "Authorization: Bearer KEY".`);
+    refuse(response, reason === 'insufficient_scope' ? 403 : 401, CHALLENGES[reason]);
   }
 
   /** The key, the process and the URL may each name a profile, and must agree. */

@@ -1,0 +1,40 @@
+import type { Log } from '../core/log.ts';
+import type { Plan } from '../toolchain/plan.ts';
+import { localKeyFile } from '../wire/auth.ts';
+
+interface Announcement {
+  /** Absent on stdio. */
+  url: string | undefined;
+  needsKey: boolean;
+  plan: Plan;
+  log: Log;
+}
+
+/** Tells whoever started `serve` what it is waiting for and what to try next. */
+export function announce({ url, needsKey, plan, log }: Announcement): void {
+  const servers = plan.entries.map(({ name }) => name).join(', ');
+  const keySource = process.env.MCPWRIGHT_API_KEY ? 'MCPWRIGHT_API_KEY' : localKeyFile();
+  const key = needsKey ? keySource : undefined;
+  if (url && !process.stderr.isTTY) {
+    log.info('Listening', { url, servers, keyIn: key });
+    return;
+  }
+  const targets = plan.request.targets.map((target) => (/\s/.test(target) ? `"${target}"` : target));
+  const lines = url
+    ? [
+        `Serving ${servers} at ${url}`,
+        key ? `Clients send "Authorization: Bearer KEY". The key is in ${key}` : 'No key is needed.',
+        '',
+        'Try it from another terminal:',
+        `  npx mcpwright list ${url}`,
+      ]
+    : [
+        `Serving ${servers} on stdio.`,
+        'It is waiting for an MCP host, such as Claude Desktop or Cursor, to send JSON-RPC on stdin.',
+        'A host starts this command itself. To try the server by hand, stop it and run:',
+        '',
+        `  npx mcpwright ${['list', ...targets].join(' ')}`,
+        `  npx mcpwright ${['serve', ...targets].join(' ')} --http`,
+      ];
+  process.stderr.write(`${lines.join('\n')}\n\nCtrl-C stops it.\n`);
+}

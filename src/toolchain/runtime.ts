@@ -1,0 +1,60 @@
+import { compose } from '../core/around.ts';
+import { messageOf, UsageError } from '../core/errors.ts';
+import { containFaults } from '../core/faults.ts';
+import { createLog, LOG_LEVELS, type Log, type LogOptions } from '../core/log.ts';
+import type { Service } from '../core/service.ts';
+import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
+import { type GuardOptions, guards } from '../guards/stack.ts';
+import { provideState } from '../store/state.ts';
+import { createStore, type Store } from '../store/store.ts';
+
+/** What everything in one process shares. */
+export interface Runtime {
+  store: Store;
+  log: Log;
+  redactor: Redactor;
+  close(): Promise<void>;
+}
+
+export interface RuntimeOptions {
+  /** A SQLite file or `:memory:`; by default `store.db` in the data folder. A `Store` is left open. */
+  store?: string | Store | undefined;
+  /** By default `MCPWRIGHT_LOG_LEVEL`, else `info`. */
+  logLevel?: LogOptions['level'];
+  /** By default `MCPWRIGHT_LOG_FILE`, else stderr. */
+  logFile?: string | undefined;
+}
+
+export function createRuntime(options: RuntimeOptions = {}): Runtime {
+  const redactor = createRedactor();
+  const log = openLog(options, redactor);
+  if (typeof options.store === 'object') return { store: options.store, log, redactor, async close() {} };
+  const store = createStore({ file: options.store, log });
+  return { store, log, redactor, close: () => store.close() };
+}
+
+function openLog({ logLevel, logFile }: RuntimeOptions, redactor: Redactor): Log {
+  const levels = [...LOG_LEVELS, 'silent'] as const;
+  const wanted = logLevel ?? (process.env.MCPWRIGHT_LOG_LEVEL?.toLowerCase() || 'info');
+  const level = levels.find((each) => each === wanted);
+  if (!level)
+    throw new UsageError(`"${wanted}" is not a log level.`, { hint: `Use one of ${levels.join(', ')}.` });
+  const file = logFile ?? (process.env.MCPWRIGHT_LOG_FILE || undefined);
+  try {
+    return createLog({ level, file, scrub: (text) => redactor.text(text) });
+  } catch (cause) {
+    throw new UsageError(`The log file cannot be opened: ${messageOf(cause)}.`, {
+      hint: 'Check its folder.',
+      cause,
+    });
+  }
+}
+
+export type StackOptions = Omit<GuardOptions, keyof Runtime>;
+
+/** The one stack that every interface puts around a service. Only tests leave the guards out. */
+export function guarded(service: Service, runtime: Runtime, options: StackOptions | false = {}): Service {
+  const { store, log, redactor } = runtime;
+  const layers = options ? [guards({ ...options, store, log, redactor })] : [];
+  return compose(containFaults(log), ...layers, provideState(store))(service);
+}
