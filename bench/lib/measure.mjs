@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { fromRoot, startHttpServer, startNode } from '../../scripts/lib/project.mjs';
+
+const IN_FLIGHT = 32;
+
+/** Starts Node on `args` with the probe, so that `usage()` gives that process's CPU (µs) and memory (bytes). */
+export async function startMeasured(transport, args, options) {
+  const start = transport === 'http' ? startHttpServer : startNode;
+  const stdio = ['pipe', 'pipe', 'pipe', 'ipc'];
+  const started = await start(['--require', fromRoot('bench/lib/probe.cjs'), ...args], { stdio, ...options });
+  async function usage() {
+    started.child.send('usage');
+    return (await once(started.child, 'message'))[0];
+  }
+  return { ...started, usage };
+}
+
+/** Makes `count` calls, 32 at a time, and gives the server's CPU for each in µs. */
+export async function cpuPerCall(server, count, call) {
+  const before = await server.usage();
+  let started = 0;
+  const worker = async () => {
+    while (started < count) await call(started++);
+  };
+  await Promise.all(Array.from({ length: IN_FLIGHT }, worker));
+  return ((await server.usage()).cpu - before.cpu) / count;
+}
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+export function printTable(rows) {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => String(row[column]).length)));
+  for (const row of rows) {
+    const cells = row.map((cell, column) =>
+      String(cell)[column === 0 ? 'padEnd' : 'padStart'](widths[column]),
+    );
+    console.log(cells.join('  '));
+  }
+}
