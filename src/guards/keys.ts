@@ -5,6 +5,7 @@ import { UsageError } from '../core/errors.ts';
 import type { Access, Caller } from '../core/service.ts';
 import { didYouMean } from '../core/suggest.ts';
 import type { Store, StoreSchema } from '../store/store.ts';
+import { withdrawApprovals } from './approval/remembered.ts';
 
 const KEY_PREFIX = 'mcpw_';
 const KEY_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@-]{0,63}$/u;
@@ -88,7 +89,12 @@ export async function revokeKey(store: Store, name: string): Promise<KeyInfo> {
   const db = await store.open(schema);
   const deletion = db.deleteFrom('api_keys').where('name', '=', name.normalize());
   const row = await deletion.returningAll().executeTakeFirst();
-  if (row) return toInfo(row);
+  if (row) {
+    const revoked = toInfo(row);
+    // A later key of this name keeps the caller's data, but must earn its own approvals.
+    await withdrawApprovals(store, { caller: revoked.caller });
+    return revoked;
+  }
   const names = (await listKeys(store)).map((key) => key.name);
   throw new UsageError(`There is no key named ${JSON.stringify(name)}.`, {
     hint: didYouMean(name, names) ?? 'Run "mcpwright keys list" to see the keys.',

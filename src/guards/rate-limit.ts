@@ -11,6 +11,8 @@ const SWEEP_EVERY_MS = 60_000;
 class Window {
   readonly #slices: { opened: number; expires: number; calls: number }[] = [];
   #calls = 0;
+  /** Counted calls that stopped for a question. Each may come back once without being counted again. */
+  paused = 0;
 
   isEmpty(now: number): boolean {
     this.#forget(now);
@@ -51,8 +53,17 @@ export function rateLimit(rulesFor: RulesFor): Middleware {
   let nextSweep = 0;
 
   function windowOf(scope: string, caller: string): Window {
-    const callers = scopes.get(scope) ?? scopes.set(scope, new Map()).get(scope);
-    return (callers?.get(caller) ?? callers?.set(caller, new Window()).get(caller)) as Window;
+    let callers = scopes.get(scope);
+    if (!callers) {
+      callers = new Map();
+      scopes.set(scope, callers);
+    }
+    let window = callers.get(caller);
+    if (!window) {
+      window = new Window();
+      callers.set(caller, window);
+    }
+    return window;
   }
 
   function sweep(now: number): void {
@@ -62,22 +73,34 @@ export function rateLimit(rulesFor: RulesFor): Middleware {
     }
   }
 
-  return aroundAction((call, next) => {
-    const { limits } = rulesFor(call);
+  return aroundAction(async (call, next) => {
     const now = performance.now();
     if (now >= nextSweep) sweep(now);
-    let longest: { limit: Limit; wait: number } | undefined;
-    for (const limit of limits) {
-      const wait = windowOf(limit.scope, call.caller.id).wait(limit, now);
-      if (wait > (longest?.wait ?? 0)) longest = { limit, wait };
+    const counters = rulesFor(call).limits.map((limit) => ({
+      limit,
+      window: windowOf(limit.scope, call.caller.id),
+    }));
+    if (call.resume !== undefined && counters.every(({ window }) => window.paused > 0)) {
+      for (const { window } of counters) window.paused--;
+    } else {
+      refuseIfFull(counters, now);
+      for (const { limit, window } of counters) window.count(limit, now);
     }
-    if (longest) {
-      throw new ToolError(`The rate limit of ${longest.limit.rate} for ${longest.limit.scope} is reached.`, {
-        hint: `Nothing was done. Retry in ${Math.ceil(longest.wait / 1000)} s.`,
-        code: 'rate_limited',
-      });
-    }
-    for (const limit of limits) windowOf(limit.scope, call.caller.id).count(limit, now);
-    return next();
+    const outcome = await next();
+    if (outcome.kind === 'input') for (const { window } of counters) window.paused++;
+    return outcome;
+  });
+}
+
+function refuseIfFull(counters: { limit: Limit; window: Window }[], now: number): void {
+  let longest: { limit: Limit; wait: number } | undefined;
+  for (const { limit, window } of counters) {
+    const wait = window.wait(limit, now);
+    if (wait > (longest?.wait ?? 0)) longest = { limit, wait };
+  }
+  if (!longest) return;
+  throw new ToolError(`The rate limit of ${longest.limit.rate} for ${longest.limit.scope} is reached.`, {
+    hint: `Nothing was done. Retry in ${Math.ceil(longest.wait / 1000)} s.`,
+    code: 'rate_limited',
   });
 }

@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import { aroundAction } from '../core/around.ts';
+import { failureOf } from '../core/outcomes.ts';
+import type { Middleware } from '../core/service.ts';
+import type { RulesFor } from './policies.ts';
+
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 5000;
+
+/** Tries again after a fault that may pass, where a second run does no more than the first. */
+export function retry(rulesFor: RulesFor): Middleware {
+  return aroundAction(async (call, next) => {
+    const isRepeatable =
+      call.method !== 'tools/call' || call.tool?.effect === 'read' || call.tool?.idempotent === true;
+    const retries = isRepeatable ? rulesFor(call).retries : 0;
+    for (let attempt = 0; attempt < retries; attempt++) {
+      try {
+        const outcome = await next();
+        if (outcome.kind === 'input' || !('isError' in outcome.result)) return outcome;
+        if (!failureOf(outcome.result as CallToolResult)?.retryable) return outcome;
+      } catch (error) {
+        if (!(error instanceof Error && failureOf(error)?.retryable)) throw error;
+      }
+      // Jitter keeps calls that failed together from coming back together.
+      const pause = Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
+      await sleep(pause, undefined, { signal: call.signal });
+    }
+    return next();
+  });
+}

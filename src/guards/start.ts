@@ -1,0 +1,70 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import type { Next, ToolCall } from '../core/around.ts';
+import { INVALID_PARAMS, RequestError } from '../core/errors.ts';
+import { failureOf } from '../core/outcomes.ts';
+import type { Call, Method, Outcome } from '../core/service.ts';
+
+/** A call that tells outer guards when it has passed all the guards, and its work begins. */
+export type Watched<C = Call<Method>> = C & { onStart?: (() => void) | undefined };
+
+/** With these codes a server says that it turned the call away and did nothing. */
+const TURNED_AWAY = new Set([
+  'invalid_arguments',
+  'unknown_tool',
+  'unreachable',
+  'forbidden',
+  'rate_limited',
+  'server_busy',
+  'approval_required',
+  'approval_declined',
+]);
+
+/**
+ * How far a call got.
+ * - `refused`: it did nothing.
+ * - `paused`: it waits for an answer, and will be made again.
+ * - `ended`: it ran, and its result says how that went.
+ * - `unknown`: it began and was cut off.
+ */
+export type Fate = 'refused' | 'paused' | 'ended' | 'unknown';
+
+/** Runs the rest of the chain, and has `settle` record the call's fate before the outcome is passed on. */
+export async function runAndSettle(
+  call: Watched<ToolCall>,
+  next: Next<'tools/call'>,
+  settle: (fate: Fate, result?: CallToolResult) => Promise<void>,
+): Promise<Outcome<'tools/call'>> {
+  let hasStarted = false;
+  const watched: Watched<ToolCall> = {
+    ...call,
+    onStart() {
+      hasStarted = true;
+      call.onStart?.();
+    },
+  };
+  let outcome: Outcome<'tools/call'>;
+  try {
+    outcome = await next(watched);
+  } catch (error) {
+    await settle(!hasStarted || isRefusal(error, call) ? 'refused' : 'unknown');
+    throw error;
+  }
+  if (outcome.kind === 'input') await settle('paused');
+  else await settle(hasStarted ? fateOf(outcome.result, call.signal) : 'refused', outcome.result);
+  return outcome;
+}
+
+function fateOf(result: CallToolResult, signal: AbortSignal): Fate {
+  const code = failureOf(result)?.code;
+  if (code === undefined) return 'ended';
+  if (TURNED_AWAY.has(code)) return 'refused';
+  return code === 'outcome_unknown' || signal.aborted ? 'unknown' : 'ended';
+}
+
+function isRefusal(error: unknown, { server }: ToolCall): boolean {
+  if (!(error instanceof Error)) return false;
+  const code = failureOf(error)?.code ?? 'failed';
+  if (code !== 'failed') return TURNED_AWAY.has(code);
+  // Many servers report invalid arguments as a JSON-RPC error.
+  return server.thirdParty === true && error instanceof RequestError && error.code === INVALID_PARAMS;
+}
