@@ -2,12 +2,16 @@ import type { Span } from './mask.ts';
 import { SECRET_MASK } from './secrets.ts';
 
 /** A shorter value, such as `true` or `8080`, would mask ordinary text everywhere. */
-export const MIN_SECRET_LENGTH = 6;
+const MIN_SECRET_LENGTH = 6;
 const PLAIN_WORD = /^(?:[A-Za-z]{1,11}|\d{1,11})$/;
 
 /** The values that we were configured with, in each spelling that a program would print. */
 export class KnownSecrets {
   readonly #spellings = new Set<string>();
+
+  get count(): number {
+    return this.#spellings.size;
+  }
 
   add(given: string): void {
     const value = given.trim().replace(/^(?:Bearer|Basic|Token) +/i, '');

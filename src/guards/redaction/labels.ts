@@ -2,7 +2,7 @@
  * What the name of a field says about its value. A `token` may be a credential, a word or a coin;
  * a `key` identifies a record.
  */
-export type Label = 'secret' | 'token' | 'personal' | 'key' | 'other';
+export type Label = 'secret' | 'token' | 'phone' | 'personal' | 'key' | 'other';
 
 export const SECRET_NAMES = [
   'pass(?:word|wd|phrase)',
@@ -16,6 +16,7 @@ export const SECRET_NAMES = [
 
 const SECRET = new RegExp(`(?:${SECRET_NAMES})$`, 'i');
 const TOKEN = /(?<!(?:page|next|continuation|sync|progress|cursor)[_-]?)token$/i;
+const PHONE = /(?:phone|mobile|(?:^|_)tel|手机|电话)(?:_?(?:number|no)|号码?)?s?$/;
 const PERSONAL =
   /phone|mobile|(?:^|_)(?:tel|cell|fax|pan|cc)(?:_|$)|contact(?!_id)|card(?!_id)|national|citizen|手机|电话|身份证|卡号/;
 const KEY = /(?:^|_)(?:ids?|key|pk|no|number|sku|serial)$|编号|单号/;
@@ -39,16 +40,17 @@ function classify(name: string): Label {
   if (SECRET.test(name)) return 'secret';
   if (TOKEN.test(name)) return 'token';
   const words = name.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, '_').toLowerCase();
+  if (PHONE.test(words)) return 'phone';
   if (PERSONAL.test(words)) return 'personal';
   return KEY.test(words) ? 'key' : 'other';
 }
 
 /** The items of a list such as `rows` have no name of their own; those of `phones` or `ids` do. */
 export function labelOfItems(list: Label | undefined): Label | undefined {
-  return list === 'personal' || list === 'key' ? list : undefined;
+  return list === 'other' ? undefined : list;
 }
 
 /** A number with any other name is a quantity or a key, whatever its digits. */
 export function mayBePersonalNumber(label: Label | undefined): boolean {
-  return label === undefined || label === 'personal';
+  return label === undefined || label === 'phone' || label === 'personal';
 }

@@ -74,10 +74,8 @@ export function findPersonalNumbers(text: string, found: Span[], label: Label | 
 }
 
 /** A field that is named as a phone number needs no country's shape. */
-export function maskPhoneField(name: string, value: string): string | undefined {
-  const isPhone =
-    LOCAL_PHONE.test(value) && /(?:phone|mobile|\btel|手机|电话)(?:_?(?:number|no)|号码?)?$/i.test(name);
-  return isPhone ? lastDigits('phone', value.replace(/\D/g, '')) : undefined;
+export function maskPhoneField(value: string): string | undefined {
+  return LOCAL_PHONE.test(value) ? lastDigits('phone', value.replace(/\D/g, '')) : undefined;
 }
 
 // Found from the "@", so that a long word is not scanned again from each of its letters.

@@ -1,97 +1,118 @@
 import { ToolError } from '../../core/errors.ts';
-import { isObject, setOwn } from '../../core/json.ts';
+import { setOwn } from '../../core/json.ts';
 import { MAX_DEPTH } from '../../core/limits.ts';
-import { KnownSecrets, MIN_SECRET_LENGTH } from './known-secrets.ts';
+import { KnownSecrets } from './known-secrets.ts';
 import { type Label, labelOf, labelOfItems, mayBePersonalNumber } from './labels.ts';
-import { holdsMask, masksIn, type Span } from './mask.ts';
-import { findNamedSecrets, isSecretField } from './named-secrets.ts';
-import { findEmails, findPersonalNumbers, maskPhoneField } from './personal-data.ts';
-import { findPrivateKeys, findTokens, findUrlPasswords, MAX_KEY_LENGTH, SECRET_MASK } from './secrets.ts';
+import { isSecretField } from './named-secrets.ts';
+import { maskPhoneField } from './personal-data.ts';
+import { type RedactOptions, scan, scanLong, WINDOW } from './scan.ts';
+import { SECRET_MASK } from './secrets.ts';
+import { atOnce, type Steps } from './steps.ts';
 
-export interface RedactOptions {
-  /** Also masks phone numbers, Chinese id numbers, cards and e-mail addresses. */
-  personalData?: boolean | undefined;
-  /** The text may be source code: after a name such as `password`, only a likely credential is masked. */
-  keepCode?: boolean | undefined;
-}
+export type { RedactOptions };
 
 export interface Redactor {
   /** Masks this value from now on, wherever it appears. Values under six characters are ignored. */
   addSecret(value: string): void;
+  /** Changes when a secret is added, for those who keep what they have masked. */
+  readonly revision: number;
   text(text: string, options?: RedactOptions): string;
   /** Masks values and keys. Gives the same object back when there is nothing to mask. */
   json<T>(value: T, options?: RedactOptions): T;
+  /** As `json`, for a value that may be large. */
+  steps<T>(value: T, options: RedactOptions): Steps<T>;
 }
 
-const WINDOW = 128 * 1024;
+/** What visiting a value costs, in characters scanned. */
+const VISIT_COST = 32;
+const SMALLEST_PERSONAL_NUMBER = 1e10;
 
 export function createRedactor(): Redactor {
   const known = new KnownSecrets();
+  let work = 0;
 
-  function find(text: string, options: RedactOptions, label: Label | undefined): Span[] {
-    const found: Span[] = [];
-    findTokens(text, found);
-    findPrivateKeys(text, found);
-    findUrlPasswords(text, found);
-    findNamedSecrets(text, found, options.keepCode === true);
-    known.find(text, found);
-    if (options.personalData) {
-      findPersonalNumbers(text, found, label);
-      findEmails(text, found);
+  /** Most values are handled here, which is much quicker than a generator for each. */
+  function leaf(value: unknown, options: RedactOptions, label: Label | undefined): unknown {
+    work += VISIT_COST;
+    if (typeof value === 'string') {
+      work += value.length;
+      if (isSecretField(label, value, options.keepCode === true)) return SECRET_MASK;
+      return (
+        (label === 'phone' && options.personalData && maskPhoneField(value)) ||
+        scan(value, known, options, label)
+      );
     }
-    if (found.length === 0) return found;
-    // An earlier mask stands for itself, so that masking twice changes nothing.
-    const all = holdsMask(text) ? [...masksIn(text), ...found] : found;
-    return all.sort((a, b) => a.start - b.start || b.end - a.end);
+    if (typeof value !== 'number') return value;
+    if (label === 'secret' && !options.keepCode) return SECRET_MASK;
+    if (!options.personalData || value < SMALLEST_PERSONAL_NUMBER || !mayBePersonalNumber(label))
+      return value;
+    const masked = scan(String(value), known, options);
+    return masked === String(value) ? value : masked;
   }
 
-  function text(given: string, options: RedactOptions = {}, label?: Label): string {
-    if (given.length < MIN_SECRET_LENGTH - 2) return given;
-    let result = '';
-    let copied = 0;
-    for (let from = 0; from < given.length; from += WINDOW) {
-      const offset = Math.max(from - MAX_KEY_LENGTH, 0);
-      for (const span of find(given.slice(offset, from + WINDOW + MAX_KEY_LENGTH), options, label)) {
-        const start = span.start + offset;
-        if (start < from || start >= from + WINDOW) continue;
-        if (start >= copied) result += given.slice(copied, start) + span.mask;
-        copied = Math.max(copied, span.end + offset);
+  function* walk(
+    value: unknown,
+    options: RedactOptions,
+    label: Label | undefined,
+    depth: number,
+  ): Steps<unknown> {
+    if (isLeaf(value)) return leaf(value, options, label);
+    if (typeof value === 'string') return yield* scanLong(value, known, options);
+    if (depth > MAX_DEPTH) throw new ToolError(`The value is nested more than ${MAX_DEPTH} levels deep.`);
+    const keys = Array.isArray(value) ? undefined : Object.keys(value as object);
+    const members: unknown[] = keys ? Object.values(value as object) : (value as unknown[]);
+    let newKeys = keys;
+    let newMembers = members;
+    for (let index = 0; index < members.length; index++) {
+      const member = members[index];
+      const key = keys?.[index];
+      const own = key === undefined ? labelOfItems(label) : labelOf(key);
+      const masked = isLeaf(member)
+        ? leaf(member, options, own)
+        : yield* walk(member, options, own, depth + 1);
+      if (!Object.is(masked, member)) newMembers = withItem(newMembers, members, index, masked);
+      const name = key && scan(key, known, options);
+      if (name !== key) newKeys = withItem(newKeys as string[], keys as string[], index, name as string);
+      if (work > WINDOW) {
+        work = 0;
+        yield;
       }
     }
-    return copied === 0 ? given : result + given.slice(copied);
+    if (newMembers === members && newKeys === keys) return value;
+    return newKeys ? objectOf(newKeys, newMembers) : newMembers;
   }
 
-  function walk(value: unknown, options: RedactOptions, label: Label | undefined, depth: number): unknown {
-    if (typeof value === 'string') {
-      return isSecretField(label, value, options.keepCode === true)
-        ? SECRET_MASK
-        : text(value, options, label);
-    }
-    if (typeof value === 'number' && options.personalData && mayBePersonalNumber(label)) {
-      const masked = text(String(value), options);
-      return holdsMask(masked) ? masked : value;
-    }
-    if (typeof value !== 'object' || value === null) return value;
-    if (depth > MAX_DEPTH) throw new ToolError(`The value is nested more than ${MAX_DEPTH} levels deep.`);
-    if (!isObject(value)) {
-      const items = (value as unknown[]).map((item) => walk(item, options, labelOfItems(label), depth + 1));
-      return items.every((item, index) => item === (value as unknown[])[index]) ? value : items;
-    }
-    const copy: Record<string, unknown> = {};
-    let isChanged = false;
-    for (const [key, member] of Object.entries(value)) {
-      const phone = options.personalData && typeof member === 'string' && maskPhoneField(key, member);
-      const masked = phone || walk(member, options, labelOf(key), depth + 1);
-      const name = text(key, options);
-      isChanged ||= masked !== member || name !== key;
-      setOwn(copy, name, masked);
-    }
-    return isChanged ? copy : value;
-  }
+  const steps = <T>(value: T, options: RedactOptions): Steps<T> =>
+    walk(value, options, undefined, 0) as Steps<T>;
 
   return {
     addSecret: (value) => known.add(value),
-    text: (given, options) => text(given, options),
-    json: <T>(value: T, options: RedactOptions = {}) => walk(value, options, undefined, 0) as T,
+    get revision() {
+      return known.count;
+    },
+    text: (text, options = {}) =>
+      text.length > WINDOW ? atOnce(steps(text, options)) : scan(text, known, options),
+    json: (value, options = {}) => atOnce(steps(value, options)),
+    steps,
   };
+}
+
+function isLeaf(value: unknown): boolean {
+  return typeof value === 'string' ? value.length <= WINDOW : typeof value !== 'object' || value === null;
+}
+
+/** Copies `original` at the first change. */
+function withItem<T>(current: T[], original: T[], index: number, item: T): T[] {
+  const copy = current === original ? [...original] : current;
+  copy[index] = item;
+  return copy;
+}
+
+/** Keys that were masked alike are numbered, so that no member is lost. */
+function objectOf(keys: string[], members: unknown[]): Record<string, unknown> {
+  const result: Record<string, unknown> = {};
+  for (const [index, key] of keys.entries()) {
+    setOwn(result, Object.hasOwn(result, key) ? `${key} (${index + 1})` : key, members[index]);
+  }
+  return result;
 }

@@ -1,0 +1,124 @@
+import { messageOf, ToolError } from '../../core/errors.ts';
+import { fail } from '../../core/outcomes.ts';
+import type { AnyCall, Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
+import type { Redactor } from '../redaction/redactor.ts';
+import { inTurns } from '../redaction/steps.ts';
+import { AUDIT_MASKING, boundedJson, type Ending, endingOf, endingOfError, storable } from './describe.ts';
+import { MAX_LABEL_LENGTH, MAX_RESULT_LENGTH } from './table.ts';
+import { AuditWriter, type Entry, type WriterOptions } from './writer.ts';
+
+export interface AuditOptions extends WriterOptions {
+  redactor: Redactor;
+}
+
+type Audited = AnyCall<'tools/call' | 'resources/read' | 'prompts/get'>;
+
+const MAX_REMEMBERED_LABELS = 1000;
+
+/**
+ * Records each tool call, resource read and prompt. It stands outside every guard that can refuse one.
+ * Close the service before the store: that writes the last batch.
+ */
+export function audit(options: AuditOptions): Middleware {
+  const { redactor } = options;
+  const labels = new Map<string, string>();
+  let revision = redactor.revision;
+
+  /** The same few names come with every call, so each is masked once. */
+  function label(text: string): string {
+    let stored = revision === redactor.revision ? labels.get(text) : undefined;
+    if (stored === undefined) {
+      if (revision !== redactor.revision || labels.size >= MAX_REMEMBERED_LABELS) labels.clear();
+      revision = redactor.revision;
+      stored = storable(text, MAX_LABEL_LENGTH, redactor);
+      if (text.length <= MAX_LABEL_LENGTH) labels.set(text, stored);
+    }
+    return stored;
+  }
+
+  function startOf(call: Audited, server: string): Entry {
+    const { name, version, connection } = call.client;
+    return {
+      id: 0,
+      time: Date.now(),
+      // A verified id is the point of the record, so it is kept even where it is an e-mail address.
+      caller: call.caller.id.slice(0, MAX_LABEL_LENGTH).replaceAll('\0', ''),
+      client: name === undefined ? null : label(version ? `${name} ${version}` : name),
+      connection: label(connection),
+      method: call.method,
+      server,
+      name: label(call.method === 'resources/read' ? call.params.uri : call.params.name),
+      outcome: 'started',
+      code: null,
+      arguments: null,
+      result: null,
+      duration: null,
+      replaces: 0,
+    };
+  }
+
+  return (inner) => {
+    const writer = new AuditWriter(options);
+
+    function finish(entry: Entry, began: number, { outcome, code, text }: Ending): void {
+      entry.outcome = outcome;
+      entry.code = code === undefined ? null : label(code);
+      entry.result = storable(text, MAX_RESULT_LENGTH, redactor);
+      entry.duration = rounded(performance.now() - began);
+      writer.add(entry);
+    }
+
+    async function record(call: Audited): Promise<Outcome<Method>> {
+      const began = performance.now();
+      const entry = startOf(call, label(inner.info.name));
+      try {
+        const masked = inTurns(redactor.steps((call as Call<'tools/call'>).params.arguments, AUDIT_MASKING));
+        entry.arguments = boundedJson(masked instanceof Promise ? await masked : masked);
+        const found = inner.locate(call);
+        const { server, tool }: Destination = found instanceof Promise ? await found : found;
+        entry.server = label(server.name);
+        const refusal = tool && tool.effect !== 'read' && (await recordFirst(entry));
+        const outcome = refusal || (await inner.handle<Method>(call));
+        finish(entry, began, endingOf(call.method, outcome));
+        return outcome;
+      } catch (error) {
+        finish(entry, began, endingOfError(call, error));
+        throw error;
+      }
+    }
+
+    /** Gives a refusal if the call cannot be recorded. */
+    async function recordFirst(entry: Entry): Promise<Outcome<'tools/call'> | undefined> {
+      try {
+        await writer.commit(entry);
+        entry.replaces = entry.id;
+        return undefined;
+      } catch (cause) {
+        const hint =
+          cause instanceof ToolError ? messageOf(cause) : "The reason is in the server's log. Tell the user.";
+        const message = 'The call was not run, because it could not be recorded in the audit log.';
+        return fail('tools/call', new ToolError(message, { hint, code: 'store_unavailable' }));
+      }
+    }
+
+    return {
+      ...inner,
+      handle: <M extends Method>(call: Call<M>) =>
+        call.method === 'tools/call' || call.method === 'resources/read' || call.method === 'prompts/get'
+          ? (record(call as Audited) as Promise<Outcome<M>>)
+          : inner.handle(call),
+      async close() {
+        try {
+          await inner.close();
+        } finally {
+          await writer.close();
+        }
+      },
+    };
+  };
+}
+
+/** Three significant digits, and no finer than 0.01 ms: a summary then has few distinct values to count. */
+function rounded(milliseconds: number): number {
+  return milliseconds < 10 ? Math.round(milliseconds * 100) / 100 : Number(milliseconds.toPrecision(3));
+}

@@ -1,0 +1,108 @@
+import { isUtf8 } from 'node:buffer';
+import type {
+  CallToolResult,
+  ContentBlock,
+  GetPromptResult,
+  InputRequest,
+  ReadResourceResult,
+} from '@modelcontextprotocol/server';
+import type { RedactOptions, Redactor } from './redactor.ts';
+import type { Steps } from './steps.ts';
+
+type Contents = ReadResourceResult['contents'][number];
+
+/** Masks each kind of result, leaving the bytes of images and other binary data as they are. */
+export class ResultMasker {
+  readonly #redactor: Redactor;
+  readonly options: RedactOptions;
+
+  constructor(redactor: Redactor, personalData: boolean) {
+    this.#redactor = redactor;
+    this.options = { personalData, keepCode: true };
+  }
+
+  value<T>(value: T): Steps<T> {
+    return this.#redactor.steps(value, this.options);
+  }
+
+  *tool(result: CallToolResult): Steps<CallToolResult> {
+    if (!result.content.every(isText)) {
+      const content = yield* each(result.content, (block) => this.#block(block));
+      return { ...(yield* this.value({ ...result, content: [] })), content };
+    }
+    const masked = yield* this.value(result);
+    if (masked === result || result.structuredContent === undefined) return masked;
+    // Names and types tell more in the data than in its text, and the two must not disagree.
+    const json = JSON.stringify(result.structuredContent);
+    const content = masked.content.map((block, index) =>
+      (result.content[index] as { text: string }).text === json
+        ? { ...block, text: JSON.stringify(masked.structuredContent) }
+        : block,
+    );
+    return { ...masked, content };
+  }
+
+  *resource(result: ReadResourceResult): Steps<ReadResourceResult> {
+    const contents = yield* each(result.contents, (item) => this.#contents(item));
+    return { ...(yield* this.value({ ...result, contents: [] })), contents };
+  }
+
+  *prompt(result: GetPromptResult): Steps<GetPromptResult> {
+    const messages = yield* each(result.messages, (message) => this.#message(message));
+    return { ...(yield* this.value({ ...result, messages: [] })), messages };
+  }
+
+  *question(request: InputRequest): Steps<InputRequest> {
+    if (request.method === 'sampling/createMessage') {
+      const messages = yield* each(request.params.messages, (message) => this.#message(message));
+      return {
+        ...request,
+        params: { ...(yield* this.value({ ...request.params, messages: [] })), messages },
+      };
+    }
+    if (request.method === 'roots/list') return yield* this.value(request);
+    // The choices of a form come back as answers, so personal data is masked only in the message.
+    const params = yield* this.#redactor.steps(request.params, { keepCode: true });
+    return { ...request, params: { ...params, message: yield* this.value(params.message) } };
+  }
+
+  *#message<M extends { content: unknown }>({ content, ...rest }: M): Steps<M> {
+    const blocks = yield* each([content].flat() as ContentBlock[], (block) => this.#block(block));
+    return { ...(yield* this.value(rest)), content: Array.isArray(content) ? blocks : blocks[0] } as M;
+  }
+
+  *#block(block: ContentBlock): Steps<ContentBlock> {
+    if (block.type === 'image' || block.type === 'audio') {
+      const data = yield* this.#base64(block.data);
+      return { ...(yield* this.value({ ...block, data: '' })), data };
+    }
+    if (block.type !== 'resource') return yield* this.value(block);
+    const { resource, ...rest } = block;
+    return { ...(yield* this.value(rest)), resource: yield* this.#contents(resource) };
+  }
+
+  *#contents(item: Contents): Steps<Contents> {
+    if (!('blob' in item)) return yield* this.value(item);
+    return { ...(yield* this.value({ ...item, blob: '' })), blob: yield* this.#base64(item.blob) };
+  }
+
+  /** Text is known by its bytes, since a server may give any file as `application/octet-stream`. */
+  *#base64(data: string): Steps<string> {
+    if (Buffer.from(data.slice(0, 1024), 'base64').includes(0)) return data;
+    const bytes = Buffer.from(data, 'base64');
+    if (!isUtf8(bytes)) return data;
+    const text = bytes.toString();
+    const masked = yield* this.value(text);
+    return masked === text ? data : Buffer.from(masked).toString('base64');
+  }
+}
+
+function isText(block: ContentBlock): boolean {
+  return block.type === 'text';
+}
+
+export function* each<T>(items: readonly T[], change: (item: T) => Steps<T>): Steps<T[]> {
+  const changed: T[] = [];
+  for (const item of items) changed.push(yield* change(item));
+  return changed;
+}
