@@ -28,14 +28,19 @@ export interface GuardOptions extends PolicyOptions {
 
 /** All the guards as one middleware. */
 export function guards(options: GuardOptions): Middleware {
+  return compose(...Object.values(layersOf(options)));
+}
+
+/** The guards by name, the outermost first. docs/guards.md explains the order. */
+export function layersOf(options: GuardOptions): Record<string, Middleware> {
   const rulesFor = followPolicy(options.currentPolicy ?? (() => options));
-  return compose(
-    rateLimit(rulesFor),
-    permissions(options.readOnly === true),
-    idempotency(rulesFor, options),
-    ...(options.approveAll ? [] : [approval(rulesFor, options)]),
-    timeout(rulesFor),
-    retry(rulesFor),
-    concurrency(rulesFor),
-  );
+  return {
+    'rate limit': rateLimit(rulesFor),
+    permissions: permissions(options.readOnly === true),
+    idempotency: idempotency(rulesFor, options),
+    ...(!options.approveAll && { approval: approval(rulesFor, options) }),
+    timeout: timeout(rulesFor),
+    retry: retry(rulesFor),
+    concurrency: concurrency(rulesFor),
+  };
 }

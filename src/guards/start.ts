@@ -7,6 +7,16 @@ import type { Call, Method, Outcome } from '../core/service.ts';
 /** A call that tells outer guards when it has passed all the guards, and its work begins. */
 export type Watched<C = Call<Method>> = C & { onStart?: (() => void) | undefined };
 
+/** A copy of the call that also tells `listener`. */
+export function watchStart<C extends Watched>(call: C, listener: () => void): C {
+  const onStart = (): void => {
+    listener();
+    call.onStart?.();
+  };
+  // On Node 20, a spread that adds a property takes microseconds.
+  return Object.assign({}, call, { onStart });
+}
+
 /** With these codes a server says that it turned the call away and did nothing. */
 const TURNED_AWAY = new Set([
   'invalid_arguments',
@@ -30,18 +40,14 @@ export type Fate = 'refused' | 'paused' | 'ended' | 'unknown';
 
 /** Runs the rest of the chain, and has `settle` record the call's fate before the outcome is passed on. */
 export async function runAndSettle(
-  call: Watched<ToolCall>,
+  call: ToolCall,
   next: Next<'tools/call'>,
   settle: (fate: Fate, result?: CallToolResult) => Promise<void>,
 ): Promise<Outcome<'tools/call'>> {
   let hasStarted = false;
-  const watched: Watched<ToolCall> = {
-    ...call,
-    onStart() {
-      hasStarted = true;
-      call.onStart?.();
-    },
-  };
+  const watched = watchStart(call, () => {
+    hasStarted = true;
+  });
   let outcome: Outcome<'tools/call'>;
   try {
     outcome = await next(watched);

@@ -1,8 +1,8 @@
 import { type ActionCall, aroundAction } from '../core/around.ts';
 import { ToolError } from '../core/errors.ts';
-import type { Middleware, Progress } from '../core/service.ts';
+import type { Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
-import type { Watched } from './start.ts';
+import { type Watched, watchStart } from './start.ts';
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -54,20 +54,16 @@ export function withDeadline<C extends Watched, T>(
 
     if (call.signal.aborted) cancel();
     else call.signal.addEventListener('abort', cancel);
-    const bounded: C = {
-      ...call,
-      signal: controller.signal,
-      progress(update: Progress) {
-        if (controller.signal.aborted) return;
-        lastProgress = performance.now();
-        call.progress(update);
-      },
+    const bounded = watchStart(call, () => {
       // The time in the queue is not the work's own.
-      onStart() {
-        if (!hasStarted) began = lastProgress = performance.now();
-        hasStarted = true;
-        call.onStart?.();
-      },
+      if (!hasStarted) began = lastProgress = performance.now();
+      hasStarted = true;
+    });
+    bounded.signal = controller.signal;
+    bounded.progress = (update) => {
+      if (controller.signal.aborted) return;
+      lastProgress = performance.now();
+      call.progress(update);
     };
     work(bounded).then((value) => {
       stop();
