@@ -2,7 +2,7 @@ import type { Failure } from '../core/outcomes.ts';
 
 export const EXIT = { success: 0, failed: 1, usage: 2, unreachable: 3, interrupted: 130 } as const;
 
-const WRONG_USAGE = ['unknown_tool', 'unknown_prompt', 'unknown_resource'];
+const WRONG_USAGE = ['invalid_arguments', 'unknown_tool', 'unknown_prompt', 'unknown_resource'];
 
 export function exitCodeOf(failure: Failure | undefined): number {
   if (!failure) return EXIT.success;

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { UsageError } from '../core/errors.ts';
+import { agreementTo } from '../toolchain/agreement.ts';
 import type { Plan } from '../toolchain/plan.ts';
 import { resolveTargets } from '../toolchain/targets.ts';
+import { hasTerminal } from './terminal.ts';
 
 interface TargetOptions {
   on?: string[];
@@ -45,16 +47,20 @@ export function takeTargets(command: Command, as: 'arguments' | '--on' = 'argume
 }
 
 /** Resolves the targets of a command that was declared with `takeTargets`. Call it in the action. */
-export function planOf(command: Command): Promise<Plan> {
+export async function planOf(command: Command): Promise<Plan> {
   const { on = [], header = [], root, profile, serverCommand } = command.opts<TargetOptions>();
   const position = command.registeredArguments.findIndex((argument) => argument.name() === 'target');
-  return resolveTargets({
+  const plan = await resolveTargets({
     targets: position === -1 ? on : command.processedArgs[position],
     command: serverCommand,
     root,
     profile,
     headers: Object.fromEntries(header.map(readHeader)),
   });
+  if (plan.found && hasTerminal() && agreementTo(plan.found) !== 'given') {
+    await (await import('./agree.ts')).askToAgree(plan, plan.found);
+  }
+  return plan;
 }
 
 function readHeader(header: string): [name: string, value: string] {

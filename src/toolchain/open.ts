@@ -1,16 +1,16 @@
-import { pathToFileURL } from 'node:url';
 import { UsageError } from '../core/errors.ts';
-import type { Log } from '../core/log.ts';
-import type { Policy } from '../core/policy.ts';
 import type { Service } from '../core/service.ts';
-import type { Store } from '../store/store.ts';
+import { requireAgreement } from './agreement.ts';
+import { exportDotenv } from './environment.ts';
 import type { HttpSettings, Plan } from './plan.ts';
+import type { Runtime, StackOptions } from './runtime.ts';
+import { startEntries } from './start.ts';
 
 export interface Toolchain {
   /** Not yet guarded. Closing it ends every server and stops watching the config. */
   service: Service;
   /** For `guarded(service, runtime, { ...guardOptions, … })`. */
-  guardOptions: { policy?: Policy | undefined; serverPolicies: Record<string, Policy> };
+  guardOptions: StackOptions;
   http: HttpSettings;
 }
 
@@ -21,11 +21,13 @@ export interface OpenOptions {
 
 export async function openToolchain(
   plan: Plan,
-  _runtime: { store: Store; log: Log },
+  runtime: Runtime,
   _options: OpenOptions = {},
 ): Promise<Toolchain> {
-  const [entry] = plan.entries;
-  if (!entry?.name.endsWith('.mjs')) throw new UsageError('Only one .mjs module can be opened so far.');
-  const service: Service = (await import(pathToFileURL(entry.name).href)).default;
-  return { service, guardOptions: { policy: plan.policy, serverPolicies: {} }, http: plan.http };
+  requireAgreement(plan.found);
+  for (const secret of plan.secrets) runtime.redactor.addSecret(secret);
+  exportDotenv(plan.dotenv);
+  const [only, second] = await startEntries(plan, runtime);
+  if (!only || second) throw new UsageError('Only one server can be opened so far.');
+  return { service: only.service, guardOptions: { policy: plan.policy }, http: plan.http };
 }

@@ -1,4 +1,7 @@
-import type { Policy } from '../core/policy.ts';
+import type { Duration } from '../core/duration.ts';
+import type { GlobalPolicy, Policy } from '../core/policy.ts';
+import type { Effect } from '../core/service.ts';
+import type { JwtSettings } from '../wire/jwt-settings.ts';
 
 /** What the user asked to run. */
 export interface PlanRequest {
@@ -12,8 +15,41 @@ export interface PlanRequest {
   headers?: Record<string, string> | undefined;
 }
 
+export interface BuiltinSource {
+  kind: 'builtin';
+  name: string;
+  settings: Record<string, unknown>;
+}
+
+export interface CommandSource {
+  kind: 'command';
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+  idleStop?: Duration | undefined;
+}
+
+export interface UrlSource {
+  kind: 'url';
+  url: string;
+  headers: Record<string, string>;
+  transport?: 'sse' | undefined;
+}
+
+/** What runs. A server is restarted when this changes, and not for the rest of its entry. */
 export type Source =
-  { kind: 'builtin'; name: string; settings: Record<string, unknown> } | { kind: 'module'; file: string };
+  | BuiltinSource
+  | CommandSource
+  | UrlSource
+  | { kind: 'module'; file: string }
+  /** An entry that needs a variable which is not set. The others run without it. */
+  | { kind: 'unset'; reason: string };
+
+export interface ToolOverride {
+  description?: string | undefined;
+  effect?: Effect | undefined;
+}
 
 /** One server to run. */
 export interface Entry {
@@ -21,21 +57,62 @@ export interface Entry {
   source: Source;
   /** Where its relative paths start. */
   folder: string;
+  /** Empty for none. */
+  prefix: string;
+  /** With `trust` worked in. */
+  policy?: Policy | undefined;
+  include?: string[] | undefined;
+  exclude?: string[] | undefined;
+  tools?: Record<string, ToolOverride> | undefined;
+  /** In a config: `file:line:column` of each of its keys, and of the entry itself under `''`. */
+  places?: Record<string, string> | undefined;
+  /** Left out, with a warning, where it cannot start. */
+  optional?: boolean | undefined;
 }
 
 export interface HttpSettings {
   allowedOrigins?: string[] | undefined;
   allowedHosts?: string[] | undefined;
+  auth?: JwtSettings | undefined;
+}
+
+/** What a config says about the whole toolchain. */
+export interface Settings {
+  /** The entries of each profile, by name. */
+  profiles?: Record<string, string[]> | undefined;
+  policy?: GlobalPolicy | undefined;
+  toolSearch?: { enabled?: boolean | 'auto' | undefined; pinned?: string[] | undefined } | undefined;
+  /** The SQLite file for `createRuntime`; by default the one in the data folder. */
+  store?: string | undefined;
+  http?: HttpSettings | undefined;
 }
 
 /** Targets resolved into plain data. Nothing has been loaded or started. */
-export interface Plan {
+export interface Plan extends Settings {
   request: PlanRequest;
   entries: Entry[];
-  /** The SQLite file for `createRuntime`; by default the one in the data folder. */
-  store?: string | undefined;
-  policy?: Policy | undefined;
-  /** The entries of each profile, by name. */
   profiles: Record<string, string[]>;
   http: HttpSettings;
+  /** `--root` or `WORKSPACE`, as an absolute path. */
+  root: string | undefined;
+  /** The values of the `.env` files beside the configs. */
+  dotenv: Record<string, string>;
+  secrets: string[];
+  warnings: string[];
+  /** The configs and their env files, whether or not a `.env` exists yet. */
+  configFiles: string[];
+  /** The local modules and scripts that the entries run, with the files that they import. */
+  moduleFiles: string[];
+  /** Set when the config was found rather than named: it needs the user's agreement. */
+  found?: FoundConfig | undefined;
+}
+
+export interface FoundConfig {
+  file: string;
+  /** Changes with the config, its env files and the code that it runs. */
+  fingerprint: string;
+  /** All of its entries, whichever profile is in use. */
+  entries: Entry[];
+  /** The names of the variables that it reads. */
+  variables: string[];
 }

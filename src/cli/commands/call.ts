@@ -1,0 +1,75 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
+import type { Command } from 'commander';
+import { createCall, listAll } from '../../core/calls.ts';
+import { UsageError } from '../../core/errors.ts';
+import { failureOf } from '../../core/outcomes.ts';
+import type { JsonSchema } from '../../core/schema.ts';
+import { didYouMean } from '../../core/suggest.ts';
+import { parseWords, readArguments } from '../arguments.ts';
+import { printContent, textOfPart } from '../content.ts';
+import { commandOn, exampleCall } from '../example.ts';
+import { exitCodeOf } from '../exit.ts';
+import { harmless, note, paint, printJson } from '../output.ts';
+import { type Session, withSession } from '../session.ts';
+import { parametersOf } from '../signature.ts';
+import { takeTargets } from '../targets.ts';
+
+const EXAMPLES = `
+Examples:
+  mcpwright call create_todo title="Buy tea" tags=home tags=errand
+  mcpwright call check_stock '{"product": "tea"}' --on stock.ts --json
+  mcpwright call echo message=hi -- npx -y some-server`;
+
+export function define(command: Command): void {
+  command
+    .argument('<tool>', 'Its name, as "mcpwright list" shows it')
+    .argument('[arguments...]', 'key=value pairs, a JSON object, or - for JSON on stdin');
+  takeTargets(command, '--on')
+    .option('-y, --yes', 'Approve the call without asking')
+    .option('--json', 'Print the whole result as JSON')
+    .addHelpText('after', EXAMPLES)
+    .action(async (name: string, words: string[], { yes, json }: { yes?: boolean; json?: boolean }) => {
+      const typed = await parseWords(words);
+      await withSession(command, { approveAll: yes }, async (session) => {
+        const tool = await findTool(name, session);
+        const args = readArguments(typed, withRequestId(tool?.inputSchema as JsonSchema | undefined));
+        const result = await session.request('tools/call', { name, arguments: args });
+        process.exitCode = exitCodeOf(failureOf(result));
+        if (json) printJson(result);
+        else if (result.isError) printFailure(result, tool, session);
+        else if (result.content.length === 0 && result.structuredContent) printJson(result.structuredContent);
+        else printContent(result.content);
+      });
+    });
+}
+
+/** `undefined` when the tool may be on a server that is down; calling it then says why. */
+async function findTool(name: string, { service, callOptions, plan }: Session): Promise<Tool | undefined> {
+  const { tool } = await service.locate(createCall('tools/call', { name }, callOptions));
+  if (tool) return tool.definition;
+  const tools = await listAll(service, 'tools/list', callOptions);
+  const listed = tools.find((each) => each.name === name);
+  if (listed) return listed;
+  const names = tools.map((each) => each.name);
+  throw new UsageError(`There is no tool ${JSON.stringify(name)}.`, {
+    hint: didYouMean(name, names) ?? `See what there is with: ${commandOn(plan.request, ['list'])}`,
+  });
+}
+
+/** The guards take a `requestId`, which the tool's own schema does not know. */
+function withRequestId(schema: JsonSchema = {}): JsonSchema {
+  if (!schema.properties || 'requestId' in schema.properties) return schema;
+  return { ...schema, properties: { ...schema.properties, requestId: { type: 'string' } } };
+}
+
+function printFailure(result: CallToolResult, tool: Tool | undefined, { plan }: Session): void {
+  const text =
+    result.content.map(textOfPart).join('\n') ||
+    JSON.stringify(result.structuredContent ?? 'The tool failed.');
+  note(`${paint('red', 'error:', process.stderr)} ${harmless(text)}`);
+  const code = failureOf(result)?.code;
+  if (code === 'approval_required') note('In a script, add --yes to approve the call.');
+  if (code !== 'invalid_arguments' || !tool) return;
+  note(harmless(`\n  ${tool.name}(${parametersOf(tool.inputSchema as JsonSchema).join(', ')})`));
+  note(harmless(`  ${commandOn(plan.request, exampleCall(tool))}`));
+}

@@ -1,0 +1,31 @@
+/** Keys that hosts put in an entry and that mean nothing here. A host's approvals are not ours. */
+const IGNORED = [
+  ...['type', 'transport', 'transportType', 'name', 'title', 'description', 'icon', 'version', 'source'],
+  ...['autoApprove', 'alwaysAllow', 'dev', 'gallery', 'isActive'],
+];
+
+const SYNONYMS = new Map([
+  ['serverUrl', 'url'],
+  ['httpUrl', 'url'],
+  ['includeTools', 'include'],
+  ['excludeTools', 'exclude'],
+  ['disabledTools', 'exclude'],
+]);
+
+export function isHostKey(key: string, value: unknown): boolean {
+  // Hosts disagree on the unit of a bare number.
+  return (
+    IGNORED.includes(key) || (key === 'timeout' && typeof value === 'number') || /^(\$|\/\/|_)/.test(key)
+  );
+}
+
+/** An entry with the hosts' spellings of our keys put into ours. */
+export function inOurWords(entry: Record<string, unknown>): Record<string, unknown> {
+  const pairs = Object.entries(entry).map(([key, value]) => {
+    if (key === 'enabled' && typeof value === 'boolean')
+      return ['disabled', !value || entry.disabled === true];
+    const ours = key === 'tools' && Array.isArray(value) ? 'include' : SYNONYMS.get(key);
+    return [ours && !(ours in entry) ? ours : key, value];
+  });
+  return Object.fromEntries(pairs.filter(([, value]) => value !== null));
+}
