@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
 import { aroundTool, type ToolCall } from '../../core/around.ts';
 import { ToolError } from '../../core/errors.ts';
 import type { Middleware } from '../../core/service.ts';
@@ -8,21 +7,15 @@ import type { Rules, RulesFor } from '../policies.ts';
 import { runAndSettle } from '../start.ts';
 import { inSeconds, withDeadline } from '../timeout.ts';
 import { requestApproval, takeDenial } from './pending.ts';
+import { askForApproval, keyOf } from './question.ts';
 import { recall, remember } from './remembered.ts';
-import { describeCall, type Subject, subjectOf, toolUseOf } from './subject.ts';
+import { type Subject, subjectOf, toolUseOf } from './subject.ts';
 import { findTicket, grantTicket, restoreTicket, spendTicket, type Ticket } from './tickets.ts';
 
 interface ApprovalOptions {
   store: Store;
   redactor: { text(text: string): string };
 }
-
-const FORM = z.object({
-  remember: z.boolean().default(false).meta({
-    title: 'Always allow this tool',
-    description: 'With any arguments, until its definition changes.',
-  }),
-});
 
 const CHANGED = 'The tool has changed since you chose to always allow it.';
 
@@ -47,16 +40,14 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
 
   /** Spends an approval of this call, asking for one where there is none. */
   async function obtain(call: ToolCall, subject: Subject, rules: Rules): Promise<Ticket> {
-    // Named by the fingerprint, so that a tool that changes between rounds is asked about again.
-    const key = `approval-${subject.fingerprint.slice(0, 32)}`;
-    const ticket = await call.ask.once(key, async (): Promise<Ticket> => {
+    const ticket = await call.ask.once(keyOf(subject), async (): Promise<Ticket> => {
       const expiresAt = Date.now() + rules.approvalExpiry;
       return (await findTicket(store, subject)) ?? { id: randomUUID(), turn: 0, isGranted: false, expiresAt };
     });
     let shouldRemember = false;
     if (!ticket.isGranted) {
       if (!call.client.can.form) throw await referToTerminal(subject, rules);
-      const answer = await call.ask(`Allow this call?\n\n${describeCall(subject)}`, FORM, { key });
+      const answer = await askForApproval(call.ask, subject);
       if (answer.action === 'decline') throw declined();
       // A host without a person at it dismisses every question.
       if (answer.action !== 'accept') throw await referToTerminal(subject, rules);

@@ -57,7 +57,7 @@ export function subjectOf(
     ...use,
     fingerprint: digest([use, given]),
     arguments: JSON.parse(text, (_key, value) => (typeof value === 'string' ? hideTokens(value) : value)),
-    reason: reason && hideTokens(reason),
+    reason: reason && redact(reason),
   };
 }
 
