@@ -1,0 +1,31 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Kind } from './protection.ts';
+import { ifMissing, kindOf } from './real-path.ts';
+
+const FOLDERS_AT_ONCE = 16;
+
+/**
+ * Visits everything in a folder, ignored or not, level by level and without following links. `visit` gets
+ * a path relative to `top`, and says whether to go into it.
+ */
+export async function walk(
+  top: string,
+  visit: (path: string, kind: Kind) => boolean,
+  onUnreadable: (path: string, error: unknown) => undefined = (_path, error) => ifMissing(error),
+): Promise<void> {
+  const folders = [''];
+  for (let next = 0; next < folders.length; ) {
+    const batch = folders.slice(next, next + FOLDERS_AT_ONCE);
+    next += batch.length;
+    await Promise.all(
+      batch.map(async (folder) => {
+        const listing = readdir(join(top, folder), { withFileTypes: true });
+        for (const entry of (await listing.catch((error) => onUnreadable(folder, error))) ?? []) {
+          const path = folder ? `${folder}/${entry.name}` : entry.name;
+          if (visit(path, kindOf(entry)) && entry.isDirectory()) folders.push(path);
+        }
+      }),
+    );
+  }
+}

@@ -1,0 +1,153 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import {
+  access,
+  constants,
+  cp,
+  mkdir,
+  readdir,
+  readFile,
+  readlink,
+  rename,
+  rm,
+  statfs,
+  writeFile,
+} from 'node:fs/promises';
+import { join } from 'node:path';
+import { milliseconds } from '../../core/duration.ts';
+import { digest } from '../../core/json.ts';
+import { MiB } from '../../core/limits.ts';
+import type { Place, Project } from '../project/project.ts';
+import { ifMissing, statsOf } from '../project/real-path.ts';
+
+/** One change to one path. */
+export interface Change {
+  caller: string;
+  path: string;
+  /** Where a moved entry came from. */
+  from?: string | undefined;
+  /** Whether the journal has a copy of what was at the path. */
+  hasCopy: boolean;
+  /** The fingerprint of what the change left at the path. */
+  after: string;
+  /** The topmost parent folder that the change made. */
+  madeFolder?: string | undefined;
+  isUndo?: boolean | undefined;
+}
+
+export type Entry = Change & { id: string; folder: string };
+
+export const NOTHING = 'nothing';
+const KEPT_MS = milliseconds('7d');
+const MAX_COPY_BYTES = 100 * MiB;
+/** What an entry counts for at least, which also bounds their number. */
+const ENTRY_BYTES = 32 * 1024;
+const COPY = {
+  recursive: true,
+  verbatimSymlinks: true,
+  preserveTimestamps: true,
+  mode: constants.COPYFILE_FICLONE,
+};
+
+/**
+ * What `undo` needs, as a folder for each change, named by its time, id and size. It is kept in the data folder
+ * and not in the store, which machines with different files may share. Nothing is dropped early to make room:
+ * otherwise enough harmless changes would make an earlier one permanent.
+ */
+export class Journal {
+  readonly #folder: string;
+  readonly #maxBytes: number;
+  #lastTime = 0;
+
+  constructor({ dataFolder, root }: Project, maxMiB: number) {
+    this.#folder = join(dataFolder, 'journal', digest(root).slice(0, 16));
+    this.#maxBytes = maxMiB * MiB;
+  }
+
+  /** Why a change that replaces this many bytes cannot be recorded; `undefined` when it can. */
+  async obstacle(bytes: number): Promise<string | undefined> {
+    if (bytes > MAX_COPY_BYTES) return `it replaces more than ${MAX_COPY_BYTES / MiB} MiB`;
+    try {
+      await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+      await access(this.#folder, constants.W_OK);
+      const [names, disk] = await Promise.all([this.#names(), statfs(this.#folder)]);
+      const used = names.reduce((sum, name) => sum + Number(name.split('-')[2]), 0);
+      if (used + bytes + ENTRY_BYTES > this.#maxBytes) return 'the undo journal is full';
+      return disk.bavail * disk.bsize < bytes + MiB ? "the data folder's disk is full" : undefined;
+    } catch {
+      return 'the data folder cannot be written';
+    }
+  }
+
+  /** Call before making the change, so that a crash loses nothing. */
+  async record(change: Change, place: Place, bytes: number): Promise<Entry> {
+    const id = randomBytes(4).toString('hex');
+    this.#lastTime = Math.max(Date.now(), this.#lastTime + 1);
+    const entry = {
+      ...change,
+      id,
+      folder: join(this.#folder, `${this.#lastTime}-${id}-${bytes + ENTRY_BYTES}`),
+    };
+    await mkdir(entry.folder);
+    try {
+      if (change.hasCopy) await cp(place.real, join(entry.folder, 'before'), COPY);
+      await writeFile(join(entry.folder, 'draft'), JSON.stringify(change));
+      await rename(join(entry.folder, 'draft'), join(entry.folder, 'change.json'));
+      return entry;
+    } catch (error) {
+      await this.forget(entry);
+      throw error;
+    }
+  }
+
+  /** The newest change that fits. */
+  async find(id: string | undefined, fits: (change: Change) => boolean): Promise<Entry | undefined> {
+    for (const name of (await this.#names()).sort().reverse()) {
+      const entry = { id: name.split('-')[1] as string, folder: join(this.#folder, name) };
+      if (id !== undefined && id !== entry.id) continue;
+      const change = await readFile(join(entry.folder, 'change.json'), 'utf8')
+        .then(JSON.parse)
+        .catch(() => {});
+      if (change && fits(change)) return { ...change, ...entry };
+    }
+    return undefined;
+  }
+
+  restore({ folder }: Entry, to: string): Promise<void> {
+    return cp(join(folder, 'before'), to, COPY);
+  }
+
+  fingerprintOfCopy({ folder }: Entry): Promise<string> {
+    return fingerprint(join(folder, 'before'));
+  }
+
+  forget({ folder }: Pick<Entry, 'folder'>): Promise<void> {
+    return rm(folder, { recursive: true, force: true });
+  }
+
+  /** Drops what has expired on the way. */
+  async #names(): Promise<string[]> {
+    const all = (await readdir(this.#folder).catch(ifMissing)) ?? [];
+    const names = all.filter((name) => /^\d+-\w+-\d+$/.test(name));
+    const oldest = Date.now() - KEPT_MS;
+    const isKept = (name: string): boolean => Number.parseInt(name, 10) >= oldest;
+    for (const name of names) if (!isKept(name)) await this.forget({ folder: join(this.#folder, name) });
+    return names.filter(isKept);
+  }
+}
+
+export function fingerprintOfBytes(bytes: Buffer): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+/** Tells whether a path has changed. What is in a folder does not count: undoing loses none of it. */
+export async function fingerprint(path: string): Promise<string> {
+  const stats = await statsOf(path);
+  if (!stats) return NOTHING;
+  if (stats.isDirectory()) return 'folder';
+  if (stats.isSymbolicLink()) return `link to ${await readlink(path)}`;
+  if (!stats.isFile() || stats.size > MAX_COPY_BYTES) return `${stats.size} bytes at ${stats.mtimeMs}`;
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest('hex');
+}

@@ -1,0 +1,82 @@
+import type { FileHandle } from 'node:fs/promises';
+import type { ContentBlock } from '@modelcontextprotocol/server';
+import { ToolError } from '../../core/errors.ts';
+import { MiB } from '../../core/limits.ts';
+import { keyHider } from '../project/private-keys.ts';
+import type { Place, Project } from '../project/project.ts';
+import { binaryType, textType, typeByContent } from './mime.ts';
+import { bytesAt, withFile } from './open.ts';
+import { decoderFor, formatOf, SAMPLE_BYTES } from './text.ts';
+import { type Range, readPage } from './text-page.ts';
+import { fileUri } from './uri.ts';
+
+/** As base64 or as escaped JSON, this still fits in one reply. */
+const MAX_WHOLE_BYTES = 5 * MiB;
+
+export async function readFile(
+  project: Project,
+  { path, encoding, ...range }: Range & { path: string; encoding?: string | undefined },
+  signal: AbortSignal,
+): Promise<ContentBlock[]> {
+  const place = await project.check(path, 'read');
+  return withFile(place, async (file, size): Promise<ContentBlock[]> => {
+    const sample = await bytesAt(file, 0, SAMPLE_BYTES);
+    const format = typeByContent(sample) ? undefined : formatOf(sample, encoding);
+    if (format) {
+      const { text, note } = await readPage({ file, size, path: place.path, format, signal }, range);
+      return [{ type: 'text', text: note ? `${text}\n${note}` : text || '[The file is empty.]' }];
+    }
+    const { data, mimeType } = await readBinary(place, file, size);
+    if (typeByContent(data)?.startsWith('image/'))
+      return [{ type: 'image', data: data.toString('base64'), mimeType }];
+    const hint = 'If it is UTF-16 text without a byte order mark, pass the "encoding" utf-16le.';
+    return [
+      {
+        type: 'text',
+        text: `${place.path} is a binary file (${mimeType}, ${size} bytes), attached as base64. ${hint}`,
+      },
+      { type: 'resource', resource: { uri: fileUri(place.path), mimeType, blob: data.toString('base64') } },
+    ];
+  });
+}
+
+/** All of a file, for a resource or a prompt. */
+export function readWhole(
+  place: Place,
+  maxBytes = MAX_WHOLE_BYTES,
+): Promise<{ data: string | Buffer; mimeType: string }> {
+  return withFile(place, async (file, size) => {
+    assertSize(place, size, maxBytes, 'Read text in pages with read_file.');
+    const sample = await bytesAt(file, 0, SAMPLE_BYTES);
+    const format = typeByContent(sample) ? undefined : formatOf(sample, undefined);
+    if (!format) return readBinary(place, file, size);
+    const decode = decoderFor(format, place.path);
+    const text = decode(await bytesAt(file, format.mark.length, size)) + decode();
+    return { data: keyHider(text)(text), mimeType: textType(place.path) };
+  });
+}
+
+async function readBinary(
+  place: Place,
+  file: FileHandle,
+  size: number,
+): Promise<{ data: Buffer; mimeType: string }> {
+  assertSize(place, size, MAX_WHOLE_BYTES, 'It is not text. Inspect or shrink it with run_command.');
+  const data = await bytesAt(file, 0, size);
+  // Nothing is redacted once it is base64.
+  if (data.includes('PRIVATE KEY-----') || data.includes('PRIVATE KEY-----', 'utf16le')) {
+    throw new ToolError(`${place.path} is protected: it holds a private key.`, {
+      hint: 'Ask the user for what you need.',
+      code: 'protected',
+    });
+  }
+  return { data, mimeType: typeByContent(data) ?? binaryType(place.path) };
+}
+
+function assertSize({ path }: Place, size: number, maxBytes: number, hint: string): void {
+  if (size <= maxBytes) return;
+  throw new ToolError(`${path} has ${size} bytes, and at most ${maxBytes} can be sent whole.`, {
+    hint,
+    code: 'too_large',
+  });
+}

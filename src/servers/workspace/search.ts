@@ -1,0 +1,138 @@
+import { MiB } from '../../core/limits.ts';
+import { clip, LinePage } from '../project/page.ts';
+import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
+import { isHidden, type Project } from '../project/project.ts';
+import { assertFile } from './open.ts';
+import { globMatcher, ripgrep } from './ripgrep.ts';
+import { formatOf } from './text.ts';
+
+export interface Search {
+  pattern: string;
+  file_pattern?: string | undefined;
+  path: string;
+  regex: boolean;
+  caseSensitive: boolean;
+  context: number;
+  limit: number;
+  encoding?: string | undefined;
+}
+
+interface Hit {
+  path: string;
+  line: number;
+  /** Where the match starts, in bytes from 1. A line of context has none. */
+  column: number | undefined;
+  text: string;
+}
+
+const LINE_WIDTH = 300;
+const MAX_LINE_BYTES = MiB;
+/** Bounds the memory that very long lines take before they are clipped. */
+const MAX_HELD_CHARACTERS = 16 * MiB;
+/** Keeps a command line within the Windows limit. */
+const FILES_AT_ONCE = 100;
+const HIT = /^\.\/([^\0]*)\0(\d+)(?::(\d+):|-)(.*?)\r?$/s;
+
+export async function searchFiles(project: Project, search: Search, signal: AbortSignal): Promise<string> {
+  const place = await project.check(search.path, 'read');
+  if (!place.stats?.isDirectory()) await assertFile(place);
+  const encoding = search.encoding
+    ? [`--encoding=${formatOf(Buffer.from('text'), search.encoding)?.encoding}`]
+    : [];
+  const { hits, isCut } = await findHits(project, { ...search, path: place.path }, encoding, signal);
+  if (hits.length === 0) {
+    const legacy =
+      /[^ -~]/.test(search.pattern) && !search.encoding ? ' For GBK files, pass the "encoding" gb18030.' : '';
+    const literal =
+      !search.regex && /[|*^$\\]/.test(search.pattern)
+        ? ' The pattern is literal unless you pass regex.'
+        : '';
+    return `No matches. Ignored, protected and binary files are not searched.${literal}${legacy}`;
+  }
+
+  const hideKeys = keyHider(await textAfterKeyStarts(project, hits, encoding, signal));
+  const page = new LinePage();
+  hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
+  const fits = hits.every((hit) => page.add(show(hit, hideKeys)));
+  const note = '[Cut: there are more matches. Narrow the search with file_pattern or path, or raise limit.]';
+  return [...page.lines, ...(isCut || !fits ? [note] : [])].join('\n');
+}
+
+async function findHits(
+  project: Project,
+  search: Search,
+  encoding: string[],
+  signal: AbortSignal,
+): Promise<{ hits: Hit[]; isCut: boolean }> {
+  const rules = await project.rules();
+  const wanted = search.file_pattern
+    ? globMatcher(search.file_pattern, search.path, project.root)
+    : () => true;
+  const spellings = new Set([
+    search.pattern,
+    ...(search.regex ? [] : ['NFC', 'NFD'].map((form) => search.pattern.normalize(form))),
+  ]);
+  const options = [
+    ...['--null', '--with-filename', '--no-heading', '--line-number', '--column', '--crlf'],
+    ...[`--max-columns=${MAX_LINE_BYTES}`, '--max-columns-preview', `--max-count=${search.limit + 1}`],
+    `--context=${search.context}`,
+    search.caseSensitive ? '--case-sensitive' : '--ignore-case',
+    ...(search.regex ? [] : ['--fixed-strings']),
+    ...encoding,
+    ...onlyEnding(search.file_pattern),
+    ...[...spellings].flatMap((pattern) => ['--regexp', pattern]),
+  ];
+  const hits: Hit[] = [];
+  let [matches, held] = [0, 0];
+  for await (const lines of ripgrep(project, options, [search.path], signal)) {
+    for (const printed of lines) {
+      const [, path, line, column, text = ''] = HIT.exec(printed) ?? [];
+      if (path === undefined || !wanted(path) || isHidden(rules(path))) continue;
+      held += text.length;
+      if ((column && ++matches > search.limit) || held > MAX_HELD_CHARACTERS) return { hits, isCut: true };
+      hits.push({ path, line: Number(line), column: column ? Number(column) : undefined, text });
+    }
+  }
+  return { hits, isCut: false };
+}
+
+/** Spares ripgrep the files that cannot match. A file type, unlike a glob, leaves ignored files ignored. */
+function onlyEnding(glob = ''): string[] {
+  const ending = /^[^!].*\.([a-z\d]+)$/i.exec(glob)?.[1];
+  const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  return ending ? [`--type-add=wanted:*.${anyCase}`, '--type=wanted'] : [];
+}
+
+async function textAfterKeyStarts(
+  project: Project,
+  hits: Hit[],
+  encoding: string[],
+  signal: AbortSignal,
+): Promise<string> {
+  const paths = [...new Set(hits.map(({ path }) => path))];
+  const options = [
+    '--no-filename',
+    '--text',
+    `--after-context=${KEY_LINES}`,
+    ...encoding,
+    '--regexp',
+    KEY_START,
+  ];
+  let text = '';
+  for (let at = 0; at < paths.length; at += FILES_AT_ONCE) {
+    for await (const lines of ripgrep(project, options, paths.slice(at, at + FILES_AT_ONCE), signal)) {
+      text += `${lines.join('\n')}\n`;
+    }
+  }
+  return text;
+}
+
+function show({ path, line, column, text }: Hit, hideKeys: (piece: string) => string): string {
+  const focus =
+    column && text.length > LINE_WIDTH ? Buffer.from(text).toString('utf8', 0, column - 1).length : 0;
+  const shown = hideKeys(clip(text, LINE_WIDTH, focus));
+  const readable = shown.includes('\ufffd')
+    ? '[This line is not UTF-8. Pass the "encoding", such as gb18030.]'
+    : shown;
+  return column ? `${path}:${line}:${readable}` : `${path}-${line}-${readable}`;
+}

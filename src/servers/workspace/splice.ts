@@ -1,0 +1,94 @@
+import { ToolError } from '../../core/errors.ts';
+
+const MAX_REPLACEMENTS = 100_000;
+
+const toLf = (text: string): string => text.replaceAll('\r\n', '\n');
+
+/** Replaces literal text, whichever line endings it is given with. Every other character stays as it is. */
+export function replaceText(
+  text: string,
+  edit: { oldText: string; newText: string; replaceAll: boolean; path: string },
+): { text: string; count: number } {
+  const [flat, old] = [toLf(text), toLf(edit.oldText)];
+  const starts: number[] = [];
+  // Overlapping matches are as ambiguous as separate ones.
+  const step = edit.replaceAll ? old.length : 1;
+  for (
+    let at = flat.indexOf(old);
+    at >= 0 && starts.length <= MAX_REPLACEMENTS;
+    at = flat.indexOf(old, at + step)
+  ) {
+    starts.push(at);
+  }
+  const refuse = (count: string | number, hint: string): ToolError =>
+    new ToolError(`oldText matches ${count} times in ${edit.path}.`, {
+      hint: `Nothing was changed. ${hint}`,
+      code: count === 0 ? 'no_match' : 'many_matches',
+    });
+  if (starts.length === 0) throw refuse(0, whyNoMatch(flat, old));
+  if (starts.length > MAX_REPLACEMENTS) throw refuse(`over ${MAX_REPLACEMENTS}`, 'Use run_command for this.');
+  if (starts.length > 1 && !edit.replaceAll) {
+    throw refuse(starts.length, 'Include more of the lines around the one you mean, or pass replaceAll.');
+  }
+  return { text: splice(text, starts, old, toLf(edit.newText)), count: starts.length };
+}
+
+/** New content for a file, with the line endings that it has. */
+export function rewriteText(text: string, content: string): string {
+  if (!text.includes('\n')) return content;
+  const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text);
+  if (isMixed) return splice(text, [0], toLf(text), toLf(content));
+  return toLf(content).replaceAll('\n', endingAt(text, 0));
+}
+
+/** `starts` count in the text with LF endings. What the old and the new text share at their ends is left alone. */
+function splice(text: string, starts: number[], old: string, replacement: string): string {
+  const { head, tail } = sharedEnds(old, replacement);
+  const inserted = replacement.slice(head, replacement.length - tail);
+  let [passed, nextCrlf] = [0, text.indexOf('\r\n')];
+  const original = (index: number): number => {
+    while (nextCrlf >= 0 && nextCrlf - passed < index)
+      [passed, nextCrlf] = [passed + 1, text.indexOf('\r\n', nextCrlf + 2)];
+    return index + passed;
+  };
+  const pieces: string[] = [];
+  let [done, lineEnd, ending] = [0, -1, '\n'];
+  for (const start of starts) {
+    const from = original(start + head);
+    if (from > lineEnd) {
+      const next = text.indexOf('\n', from);
+      [lineEnd, ending] = [next < 0 ? text.length : next, endingAt(text, from)];
+    }
+    pieces.push(text.slice(done, from), inserted.replaceAll('\n', ending));
+    done = original(start + old.length - tail);
+  }
+  return pieces.join('') + text.slice(done);
+}
+
+/** How the line at `index` ends, or else the one before it. */
+function endingAt(text: string, index: number): string {
+  const next = text.indexOf('\n', index);
+  return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
+}
+
+/** How many characters two texts share at their start, and then at their end. */
+export function sharedEnds(a: string, b: string): { head: number; tail: number } {
+  const most = Math.min(a.length, b.length);
+  let [head, tail] = [0, 0];
+  for (const step of [4096, 1]) {
+    while (head + step <= most && a.slice(head, head + step) === b.slice(head, head + step)) head += step;
+  }
+  const end = (text: string, step: number): string =>
+    text.slice(text.length - tail - step, text.length - tail);
+  for (const step of [4096, 1]) {
+    while (head + tail + step <= most && end(a, step) === end(b, step)) tail += step;
+  }
+  return { head, tail };
+}
+
+function whyNoMatch(text: string, old: string): string {
+  const squeeze = (each: string): string => each.normalize().replace(/\s+/g, '');
+  const isNear = text.length < 1_000_000 && squeeze(old) !== '' && squeeze(text).includes(squeeze(old));
+  const cause = isNear ? 'The file has it with other spaces, tabs or accents. ' : '';
+  return `${cause}Read the file again and copy the text exactly.`;
+}
