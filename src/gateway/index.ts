@@ -1,0 +1,3 @@
+export type { GatewayEntries, GatewayEntry, GatewayOptions, Profiles, ToolOverride } from './entry.ts';
+export { type Gateway, gateway } from './gateway.ts';
+export type { EntryStatus } from './status.ts';

@@ -1,0 +1,197 @@
+import type { Action } from '../../core/around.ts';
+import { ChangeHub } from '../../core/changes.ts';
+import { milliseconds } from '../../core/duration.ts';
+import { RequestError, ToolError } from '../../core/errors.ts';
+import { fail, notFound } from '../../core/outcomes.ts';
+import type {
+  AnyCall,
+  Call,
+  Change,
+  ClientInfo,
+  Destination,
+  Filter,
+  Method,
+  Outcome,
+  ServerInfo,
+  ToolInfo,
+} from '../../core/service.ts';
+import type { ServerStatus } from '../../core/supervised.ts';
+import { Catalog, type ListMethod } from './catalog.ts';
+import type { Connection } from './connection.ts';
+import { LIST_METHODS, Listings } from './listings.ts';
+import { Supervisor } from './supervisor.ts';
+import type { RemoteOptions } from './target.ts';
+import { FOREVER_MS, type Upstream } from './upstream.ts';
+
+/** The members of a remote Service. */
+export class RemoteServer {
+  readonly info: ServerInfo;
+  readonly #upstream: Upstream;
+  readonly #catalog: Catalog;
+  readonly #supervisor: Supervisor;
+  readonly #listings: Listings;
+  readonly #changes = new ChangeHub();
+  /** How many watch each URI. */
+  readonly #watched = new Map<string, number>();
+  readonly #idleMs: number | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #subscribing: Promise<unknown> | undefined;
+  /** The tools have come from the server itself in this run, not only from the cache. */
+  #isConfirmed = false;
+  #hasFailedToList = false;
+
+  constructor(upstream: Upstream, { cache = true, idleTimeout }: RemoteOptions) {
+    this.#upstream = upstream;
+    this.#idleMs = idleTimeout === undefined ? undefined : Math.min(milliseconds(idleTimeout), FOREVER_MS);
+    this.#catalog = new Catalog(upstream, cache);
+    this.info = { name: upstream.name, version: '0.0.0', thirdParty: true };
+    this.#describe();
+    this.#supervisor = new Supervisor(upstream, {
+      dialect: () => this.#catalog.greeting?.dialect,
+      prepare: (connection) => this.#prepare(connection),
+      isWanted: () => this.#watched.size > 0 || this.#hasFailedToList,
+    });
+    this.#listings = new Listings(upstream, this.#catalog, this.#supervisor, (list) =>
+      this.#changes.publish({ list }),
+    );
+  }
+
+  async handle(call: Call<Method>): Promise<Outcome<Method>> {
+    const isList = call.method.endsWith('/list');
+    try {
+      if (this.isSelf(call.client))
+        throw new RequestError(`The entry "${this.info.name}" points back at this server.`);
+      return await (isList
+        ? this.#listings.answer(call as Call<ListMethod>)
+        : this.#act(call as AnyCall<Action>));
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      this.#hasFailedToList ||= isList;
+      return fail(call.method, error);
+    }
+  }
+
+  /** Guards go by what this says, so a tool's first call waits for the server's own word on it. */
+  locate(call: AnyCall): Destination | Promise<Destination> {
+    if (call.method !== 'tools/call' || this.isSelf(call.client)) return { server: this.info };
+    const tool = this.#catalog.tools.get(call.params.name);
+    if (tool && this.#isConfirmed) return { server: this.info, tool };
+    return this.#lookUp(call.params.name).then((found) => ({ server: this.info, tool: found }));
+  }
+
+  watch(filter: Filter, signal: AbortSignal): AsyncIterable<Change> {
+    const count = (change: number): void => {
+      for (const uri of filter.uris) {
+        const watchers = (this.#watched.get(uri) ?? 0) + change;
+        if (watchers > 0) this.#watched.set(uri, watchers);
+        else this.#watched.delete(uri);
+      }
+      const subscribing = this.#subscribe(change > 0).finally(() => {
+        if (this.#subscribing === subscribing) this.#subscribing = undefined;
+      });
+      this.#subscribing = subscribing;
+    };
+    if (filter.uris.length > 0 && !signal.aborted) {
+      count(1);
+      signal.addEventListener('abort', () => count(-1), { once: true });
+    }
+    return this.#changes.watch(filter, signal);
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    return this.#supervisor.close();
+  }
+
+  status(): ServerStatus {
+    const { greeting, lists } = this.#catalog;
+    return { ...this.#supervisor.status(), protocol: greeting?.protocol, tools: lists['tools/list']?.length };
+  }
+
+  isSelf({ version }: ClientInfo): boolean {
+    return version === this.#upstream.identity.version;
+  }
+
+  async #act(call: AnyCall<Action>, isRepeat = false): Promise<Outcome<Action>> {
+    const name = call.method === 'tools/call' ? call.params.name : undefined;
+    const expected = name !== undefined && this.#isConfirmed ? this.#catalog.tools.get(name) : undefined;
+    const connection = this.#supervisor.ready ?? (await this.#supervisor.connection());
+    // A change that this call causes must reach a client that has just subscribed.
+    if (this.#subscribing) await this.#subscribing;
+    const tool =
+      name === undefined ? undefined : (this.#catalog.tools.get(name) ?? (await this.#lookUp(name)));
+    if (name !== undefined && !tool) throw notFound('tool', name, this.#catalog.tools.keys());
+    if (expected && expected !== tool && JSON.stringify(expected) !== JSON.stringify(tool)) {
+      throw this.#upstream.unreachable(
+        `it restarted, and its tool "${name}" has changed`,
+        'Nothing was done. List the tools, then call again.',
+      );
+    }
+    try {
+      const outcome = await connection.call(call, tool);
+      if (outcome) this.#supervisor.answered();
+      if (!outcome && isRepeat)
+        throw this.#upstream.unreachable('it keeps ending the session', 'Try again later.');
+      return outcome ?? (await this.#act(call, true));
+    } catch (error) {
+      if (call.signal.aborted && isTimeout(call.signal.reason)) this.#supervisor.suspect(connection);
+      throw error;
+    } finally {
+      this.#idleTimer?.refresh();
+    }
+  }
+
+  async #lookUp(name: string): Promise<ToolInfo | undefined> {
+    const connection = await this.#supervisor.connection();
+    if (!this.#catalog.tools.has(name) && this.#listings.isStale('tools/list')) {
+      await this.#listings.refresh(connection, 'tools/list');
+    }
+    return this.#catalog.tools.get(name);
+  }
+
+  async #prepare(connection: Connection): Promise<void> {
+    const listings = this.#listings;
+    this.#catalog.greeting = connection.greeting;
+    this.#describe();
+    connection.onChange = (change) =>
+      'list' in change ? listings.changed(connection, change.list) : this.#changes.publish(change);
+    await connection.subscriptions.follow(() => [...this.#watched.keys()]);
+    await listings.read(connection, 'tools/list');
+    const others = LIST_METHODS.filter((method) => method !== 'tools/list').map((method) =>
+      listings.refresh(connection, method),
+    );
+    void Promise.all(others).then(() => this.#catalog.save());
+    if (this.#isConfirmed) for (const uri of this.#watched.keys()) this.#changes.publish({ uri });
+    if (this.#hasFailedToList)
+      for (const list of ['tools', 'prompts', 'resources'] as const) this.#changes.publish({ list });
+    this.#isConfirmed = true;
+    this.#hasFailedToList = false;
+    this.#stopWhenIdle();
+  }
+
+  async #subscribe(mayStart: boolean): Promise<void> {
+    const connection = mayStart
+      ? await this.#supervisor.connection().catch(() => undefined)
+      : this.#supervisor.ready;
+    await connection?.subscriptions.follow(() => [...this.#watched.keys()]);
+  }
+
+  #stopWhenIdle(): void {
+    clearTimeout(this.#idleTimer);
+    if (this.#idleMs === undefined) return;
+    this.#idleTimer = setTimeout(() => {
+      if (this.#supervisor.ready?.isBusy || this.#watched.size > 0) this.#idleTimer?.refresh();
+      else this.#supervisor.stop();
+    }, this.#idleMs).unref();
+  }
+
+  #describe(): void {
+    const { version = this.info.version, title, instructions } = this.#catalog.greeting ?? {};
+    Object.assign(this.info, { version, title, instructions });
+  }
+}
+
+/** A guard's deadline or `AbortSignal.timeout`, as opposed to a person who changed their mind. */
+function isTimeout(reason: unknown): boolean {
+  return reason instanceof ToolError || (reason instanceof Error && reason.name === 'TimeoutError');
+}
