@@ -15,15 +15,16 @@ export async function startMeasured(transport, args, options) {
   return { ...started, usage };
 }
 
-/** Makes `count` calls, 32 at a time, and gives the server's CPU for each in µs. */
-export async function cpuPerCall(server, count, call) {
+/** Makes `count` calls, 32 at a time, or as many as fit in `limitMs`, and gives the server's CPU for each in µs. */
+export async function cpuPerCall(server, count, call, limitMs = 2000) {
   const before = await server.usage();
+  const deadline = performance.now() + limitMs;
   let started = 0;
   const worker = async () => {
-    while (started < count) await call(started++);
+    while (started < count && performance.now() < deadline) await call(started++);
   };
   await Promise.all(Array.from({ length: IN_FLIGHT }, worker));
-  return ((await server.usage()).cpu - before.cpu) / count;
+  return ((await server.usage()).cpu - before.cpu) / started;
 }
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];

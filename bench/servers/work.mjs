@@ -9,5 +9,7 @@ export const TOOLS = Array.from({ length: 50 }, (_, index) => ({
 export const asResult = (text) => ({ content: [{ type: 'text', text }] });
 
 export function listen(httpServer) {
+  // Connections stay idle while the other servers have their turn.
+  httpServer.keepAliveTimeout = 65_000;
   httpServer.listen(0, '127.0.0.1', () => console.error(`http://127.0.0.1:${httpServer.address().port}/mcp`));
 }

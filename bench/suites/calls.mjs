@@ -1,4 +1,5 @@
 // The serving process's CPU per tools/call: 50 tools, 32 calls in flight, every reply checked.
+// ROWS=0,2 in the environment runs only those rows.
 import { fromRoot } from '../../scripts/lib/project.mjs';
 import { connect, LEGACY, MODERN } from '../lib/client.mjs';
 import { cpuPerCall, median, printTable, startMeasured } from '../lib/measure.mjs';
@@ -6,6 +7,7 @@ import { TOOLS } from '../servers/work.mjs';
 
 const KEY = 'bench-key-0123456789';
 const ROUNDS = 5;
+const WARM_UP_MS = 6000;
 const SERVERS = [
   { label: 'mcpwright', file: 'mcpwright.mjs' },
   { label: 'SDK v2', file: 'sdk.mjs' },
@@ -38,7 +40,7 @@ async function measure({ transport, revision, calls, note }) {
       const { content } = await request('tools/call', { name, arguments: given });
       if (content[0].text !== run(given)) throw new Error(`${label} gave a wrong result: ${content[0].text}`);
     }
-    await cpuPerCall(server, 2 * calls, call);
+    await cpuPerCall(server, 2 * calls, call, WARM_UP_MS);
     running.push({ label, server, call, samples: [] });
   }
   // Rounds alternate between the servers, so that a slow spell of the machine falls on all of them.
@@ -52,7 +54,7 @@ async function measure({ transport, revision, calls, note }) {
 const rows = [
   ['µs of CPU per call', ...SERVERS.map(({ label }) => label), 'best peer ÷ ours', 'SDK v2 ÷ ours'],
 ];
-for (const work of WORK) {
+for (const work of WORK.filter((_, index) => (process.env.ROWS ?? `${index}`).includes(index))) {
   const costs = await measure(work);
   const [ours, ...peers] = costs.values();
   rows.push([

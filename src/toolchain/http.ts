@@ -19,12 +19,16 @@ export async function serveOnHttp(
   options: ServeHttpOptions,
   profile: string | undefined,
 ): Promise<HttpListener> {
-  const { host = '127.0.0.1', port = DEFAULT_PORT } = options;
+  const { host = '127.0.0.1', port = DEFAULT_PORT, auth } = options;
+  const issuer = auth && (await import('../wire/jwt.ts')).jwtAuth(auth, runtime.log);
   let { authenticate } = options;
   if (authenticate === undefined) {
     const key = ensureLocalKey();
     runtime.redactor.addSecret(key);
-    authenticate = keyOrElse(key, [keyAuthenticator(runtime.store)]);
+    authenticate = keyOrElse(key, [
+      keyAuthenticator(runtime.store),
+      ...(issuer ? [issuer.authenticate] : []),
+    ]);
   }
   return listenOnHttp(endpoint, {
     ...options,
@@ -32,5 +36,6 @@ export async function serveOnHttp(
     port,
     authenticate,
     profile,
+    resourceMetadata: issuer?.metadata,
   });
 }
