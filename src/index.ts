@@ -24,6 +24,14 @@ export type {
   Service,
 } from './core/service.ts';
 export type { State } from './core/state.ts';
+export {
+  type Gateway,
+  type GatewayEntries,
+  type GatewayEntry,
+  type GatewayOptions,
+  gateway,
+} from './gateway/index.ts';
 export { createStore, type Store } from './store/store.ts';
 export { type ServeOptions, serve } from './toolchain/serve.ts';
 export type { Serving } from './toolchain/serving.ts';
+export { type RemoteOptions, remote } from './wire/remote/index.ts';

@@ -34,7 +34,8 @@ export function aroundAction(around: Around<ActionCall, Action>): Middleware {
       try {
         const found = inner.locate(call);
         const { server, tool } = found instanceof Promise ? await found : found;
-        const outcome = await around({ ...call, server, tool, ask: createAsk(round) }, next);
+        // On Node 20 a spread that adds properties costs more than all the rest of this layer.
+        const outcome = await around(Object.assign({}, call, { server, tool, ask: createAsk(round) }), next);
         if (!round.isPaused) return outcome.kind === 'done' ? outcome : round.outward(outcome);
       } catch (error) {
         if (!round.isPaused) {

@@ -6,5 +6,7 @@ import { afterAll } from 'vitest';
 // No test touches the data or the keys of the person who runs it.
 const home = mkdtempSync(join(tmpdir(), 'mcpwright-home-'));
 process.env.MCPWRIGHT_HOME = home;
-for (const name of ['MCPWRIGHT_API_KEY', 'WORKSPACE', 'PORT']) delete process.env[name];
+const SETTINGS =
+  /^(MCPWRIGHT_(API_KEY|LOG_.*)|WORKSPACE|PORT|OPEN(WEATHER|_METEO)_API_KEY|(HTTPS?|NO|ALL)_PROXY)$/i;
+for (const name of Object.keys(process.env)) if (SETTINGS.test(name)) delete process.env[name];
 afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));

@@ -107,15 +107,16 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
 
   /** The key, the process and the URL may each name a profile, and must agree. */
   function narrow(caller: Caller, inUrl: string | undefined, response: ServerResponse): Caller | undefined {
-    if (inUrl === undefined && options.profile === undefined) return caller;
+    if ((inUrl ?? options.profile ?? caller.access?.profile) === undefined) return caller;
     const named = inUrl === undefined ? undefined : decodeUriPart(inUrl);
     const profiles = new Set(
       [caller.access?.profile, options.profile, named].filter((name) => name !== undefined),
     );
+    const [profile = ''] = profiles;
     if (profiles.size > 1) refuse(response, 403, 'This key or this server is limited to another profile.');
-    else if (named !== undefined && !options.hasProfile?.(named))
-      refuse(response, 404, 'There is no such profile.');
-    else return withProfile(caller, [...profiles][0]);
+    else if (options.hasProfile?.(profile) ?? profile === options.profile)
+      return withProfile(caller, profile);
+    else refuse(response, named === undefined ? 403 : 404, `There is no profile ${JSON.stringify(profile)}.`);
     return undefined;
   }
 
