@@ -17,9 +17,8 @@ export function watchStart<C extends Watched>(call: C, listener: () => void): C 
   return Object.assign({}, call, { onStart });
 }
 
-/** With these codes a server says that it turned the call away and did nothing. */
+/** How a connection, or another mcpwright, says that it turned a call away. */
 const TURNED_AWAY = new Set([
-  'invalid_arguments',
   'unknown_tool',
   'unreachable',
   'forbidden',
@@ -56,21 +55,26 @@ export async function runAndSettle(
     throw error;
   }
   if (outcome.kind === 'input') await settle('paused');
-  else await settle(hasStarted ? fateOf(outcome.result, call.signal) : 'refused', outcome.result);
+  else await settle(hasStarted ? fateOf(outcome.result, call) : 'refused', outcome.result);
   return outcome;
 }
 
-function fateOf(result: CallToolResult, signal: AbortSignal): Fate {
+function fateOf(result: CallToolResult, call: ToolCall): Fate {
   const code = failureOf(result)?.code;
   if (code === undefined) return 'ended';
-  if (TURNED_AWAY.has(code)) return 'refused';
-  return code === 'outcome_unknown' || signal.aborted ? 'unknown' : 'ended';
+  if (meansNothingDone(code, call)) return 'refused';
+  return code === 'outcome_unknown' || call.signal.aborted ? 'unknown' : 'ended';
 }
 
-function isRefusal(error: unknown, { server }: ToolCall): boolean {
+function isRefusal(error: unknown, call: ToolCall): boolean {
   if (!(error instanceof Error)) return false;
   const code = failureOf(error)?.code ?? 'failed';
-  if (code !== 'failed') return TURNED_AWAY.has(code);
+  if (code !== 'failed') return meansNothingDone(code, call);
   // Many servers report invalid arguments as a JSON-RPC error.
-  return server.thirdParty === true && error instanceof RequestError && error.code === INVALID_PARAMS;
+  return call.server.thirdParty === true && error instanceof RequestError && error.code === INVALID_PARAMS;
+}
+
+/** An author may well report `forbidden` or `rate_limited` halfway through the work. */
+function meansNothingDone(code: string, { server }: ToolCall): boolean {
+  return code === 'invalid_arguments' || (server.thirdParty === true && TURNED_AWAY.has(code));
 }
