@@ -71,12 +71,19 @@ export class RemoteServer {
     }
   }
 
-  /** Guards go by what this says, so a tool's first call waits for the server's own word on it. */
+  /**
+   * Guards go by what this says, so before the first call, which has arguments, it gets the server's own
+   * word on the tool. A listing asks by name alone, and is answered from the cache.
+   */
   locate(call: AnyCall): Destination | Promise<Destination> {
-    if (call.method !== 'tools/call' || this.isSelf(call.client)) return { server: this.info };
-    const tool = this.#catalog.tools.get(call.params.name);
-    if (tool && this.#isConfirmed) return { server: this.info, tool };
-    return this.#lookUp(call.params.name).then((found) => ({ server: this.info, tool: found }));
+    const server = this.info;
+    if (call.method !== 'tools/call' || this.isSelf(call.client)) return { server };
+    const known = this.#catalog.tools.get(call.params.name);
+    if (known && (this.#isConfirmed || !call.params.arguments)) return { server, tool: known };
+    return this.#lookUp(call.params.name).then(
+      (tool) => ({ server, tool }),
+      (error: unknown) => (known ? { server, tool: known } : Promise.reject(error)),
+    );
   }
 
   watch(filter: Filter, signal: AbortSignal): AsyncIterable<Change> {
@@ -114,16 +121,16 @@ export class RemoteServer {
 
   async #act(call: AnyCall<Action>, isRepeat = false): Promise<Outcome<Action>> {
     const name = call.method === 'tools/call' ? call.params.name : undefined;
-    const expected = name !== undefined && this.#isConfirmed ? this.#catalog.tools.get(name) : undefined;
+    const expected = name === undefined ? undefined : this.#catalog.tools.get(name);
     const connection = this.#supervisor.ready ?? (await this.#supervisor.connection());
     // A change that this call causes must reach a client that has just subscribed.
     if (this.#subscribing) await this.#subscribing;
     const tool =
       name === undefined ? undefined : (this.#catalog.tools.get(name) ?? (await this.#lookUp(name)));
     if (name !== undefined && !tool) throw notFound('tool', name, this.#catalog.tools.keys());
-    if (expected && expected !== tool && JSON.stringify(expected) !== JSON.stringify(tool)) {
+    if (expected && tool && needsNewDecision(expected, tool)) {
       throw this.#upstream.unreachable(
-        `it restarted, and its tool "${name}" has changed`,
+        `its tool "${name}" has changed since it was listed`,
         'Nothing was done. List the tools, then call again.',
       );
     }
@@ -194,4 +201,11 @@ export class RemoteServer {
 /** A guard's deadline or `AbortSignal.timeout`, as opposed to a person who changed their mind. */
 function isTimeout(reason: unknown): boolean {
   return reason instanceof ToolError || (reason instanceof Error && reason.name === 'TimeoutError');
+}
+
+/** Whether what the guards decided about a tool, before the server started, may not hold for it now. */
+function needsNewDecision(before: ToolInfo, now: ToolInfo): boolean {
+  if (before === now) return false;
+  if (before.effect !== now.effect || before.idempotent !== now.idempotent) return true;
+  return now.effect === 'destroy' && JSON.stringify(before) !== JSON.stringify(now);
 }
