@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Tool } from '@modelcontextprotocol/server';
 import { isObject } from '../../core/json.ts';
+import { synonymsOf } from './thesaurus.ts';
 import { termsOf } from './words.ts';
 
 // BM25F with the textbook constants. A name says most about a tool, and its parameters least.
@@ -12,6 +13,9 @@ const FIELDS: { weight: number; textOf(tool: Tool): string }[] = [
   { weight: 1, textOf: ({ inputSchema }) => describeSchema(inputSchema, 0).join(' ') },
 ];
 
+/** What a word that is only related to one of the query's counts for. */
+const RELATED_SHARE = 0.5;
+const MIN_PART_LENGTH = 4;
 const MAX_FIELD_LENGTH = 8000;
 const MAX_SCHEMA_DEPTH = 4;
 const SLICE_MS = 10;
@@ -51,15 +55,36 @@ export async function rank(tools: readonly Tool[]): Promise<Ranking> {
 }
 
 function searcher(postings: Map<string, number[]>, byName: Map<string, number>, count: number): Ranking {
+  const vocabulary = [...postings.keys()].filter((term) => term.length >= MIN_PART_LENGTH);
+
+  /** A word that no tool uses may be an abbreviation, a compound, or another form of one that some do. */
+  function relatives(term: string): readonly string[] {
+    if (postings.has(term) || term.length < MIN_PART_LENGTH) return synonymsOf(term);
+    return [
+      ...synonymsOf(term),
+      ...vocabulary.filter((known) => known.startsWith(term) || term.startsWith(known)),
+    ];
+  }
+
+  function rarity(term: string): number {
+    const holders = (postings.get(term)?.length ?? 0) / 2;
+    return Math.log(1 + (count - holders + 0.5) / (holders + 0.5));
+  }
+
   return (query, limit) => {
     const scores = new Float64Array(count);
-    for (const term of new Set(termsOf(query))) {
-      const posting = postings.get(term) ?? [];
-      const holders = posting.length / 2;
-      const rarity = Math.log(1 + (count - holders + 0.5) / (holders + 0.5));
-      for (let at = 0; at < posting.length; at += 2) {
-        (scores[posting[at] as number] as number) += rarity * (posting[at + 1] as number);
+    for (const word of new Set(termsOf(query))) {
+      // A tool scores once for each word of the query: for the word itself, or for its best relative.
+      const gains = new Map<number, number>();
+      for (const term of new Set([word, ...relatives(word)])) {
+        const worth = term === word ? rarity(word) : RELATED_SHARE * Math.min(rarity(word), rarity(term));
+        const posting = postings.get(term) ?? [];
+        for (let at = 0; at < posting.length; at += 2) {
+          const position = posting[at] as number;
+          gains.set(position, Math.max(gains.get(position) ?? 0, worth * (posting[at + 1] as number)));
+        }
       }
+      for (const [position, gain] of gains) scores[position] = (scores[position] as number) + gain;
     }
     const named = byName.get(query.trim().toLowerCase());
     if (named !== undefined) scores[named] = Number.POSITIVE_INFINITY;
@@ -83,7 +108,9 @@ function describeSchema(schema: unknown, depth: number): string[] {
   const properties = isObject(schema.properties) ? schema.properties : {};
   const children = [Object.values(properties), schema.items, schema.anyOf, schema.oneOf].flat();
   return [
-    ...[schema.description, schema.enum].flat().filter((text) => typeof text === 'string'),
+    ...[schema.description, schema.enum, schema.default, schema.examples]
+      .flat()
+      .filter((text) => typeof text === 'string'),
     ...Object.keys(properties),
     ...children.flatMap((child) => describeSchema(child, depth + 1)),
   ];

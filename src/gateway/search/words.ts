@@ -1,18 +1,25 @@
 import { stemmer } from 'stemmer';
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}ー`;
-/** A run of a script that is written without spaces, or else one word of prose or of an identifier. */
+/**
+ * A run of a script that is written without spaces, or else one word of prose or of an identifier.
+ * A bare number is a value for a tool, and says nothing about which.
+ */
 const PIECES = new RegExp(
-  String.raw`([${UNSPACED}]+)|\p{Lu}{2,}s?(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|(?:(?![${UNSPACED}])[\p{L}\p{M}])+`,
+  String.raw`([${UNSPACED}]+)|(?:\p{Lu}+s?(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+)\p{N}*|(?:(?![${UNSPACED}])[\p{L}\p{M}])+`,
   'gu',
 );
 
-/** Words of grammar. Rare in tools' descriptions, they would count for much in a request such as "can you…". */
+/** Words of grammar and of asking. Rare in tools' descriptions, they would count for much in a request. */
 const FUNCTION_WORDS = new Set(
-  `a about am an and any are as at be been but by can could d did do does for from had has have he her his how i if in
-   into is it its ll m me might my of on or our please re s shall she should so some t than that the their them then there
-   these they this those to us ve was we were what when where which who why will with would you your
-   的 了 吗 呢 吧 啊 我 你 您 他 她 它 们 请 把 是 在 和 与 或 一下 一个 这 那 这个 那个`.split(/\s+/),
+  `a about also am an and any anything are as at be because been being both but by can could d did do does doing don
+   either for from going had has have having he hello her here hey hi him his how i if in into is it its just kindly
+   let like ll m may maybe me might must my myself need of ok okay on or our please quite rather re really s shall she
+   should so some someone something sure t than thank thanks that the their them then there these they this those to
+   too us ve very want was we well were what when where whether which while who why will wish with would yes you your
+   的 了 吗 呢 吧 啊 我 你 您 他 她 它 们 请 把 是 在 和 与 或 想 要 帮 给 一下 一个 这 那 这个 那个 我想 我要 帮我`.split(
+    /\s+/,
+  ),
 );
 
 const MAX_REMEMBERED = 50_000;
