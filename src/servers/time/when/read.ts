@@ -1,0 +1,71 @@
+import { Temporal } from 'temporal-polyfill';
+import { ToolError } from '../../../core/errors.ts';
+import { type Placed, place } from '../clock.ts';
+import { type Calendar, type Reading, type Span, type TimeOfDay, Unreadable } from './calendar.ts';
+import { readChinese } from './chinese.ts';
+import { readNumericTime, takeNumericDate } from './numeric.ts';
+
+const HINT =
+  'Write it as 2027-01-31 or 2027-01-31T15:00, or in words such as "next Friday 3pm" or "明天下午3点".';
+
+/** Reads a date or a moment in digits, English or Chinese. All of the text must be understood. */
+export async function readWhen(text: string, calendar: Calendar): Promise<Span | Placed> {
+  try {
+    const reading = await readParts(text.normalize('NFKC').replace(/\s+/g, ' ').trim(), calendar);
+    const when = 'moment' in reading ? reading : settle(reading, calendar);
+    const { year } = 'moment' in when ? when.moment : when.last;
+    if (year < 1000 || year > 9998) throw new Unreadable('its year is not between 1000 and 9998');
+    return when;
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const message = `${JSON.stringify(text)} cannot be read as a date: ${error.message}.`;
+    throw new ToolError(message, { code: 'invalid_date', hint: HINT });
+  }
+}
+
+async function readParts(text: string, calendar: Calendar): Promise<Reading> {
+  const { days, rest } = takeNumericDate(text, calendar);
+  if (!rest) return { days };
+  const reading = readNumericTime(rest, days !== undefined) ?? (await readWords(rest, calendar));
+  if (!days) return reading;
+  if ('moment' in reading || reading.days) throw new Unreadable('it names two dates');
+  return { ...reading, days };
+}
+
+async function readWords(text: string, calendar: Calendar): Promise<Reading> {
+  if (/\p{sc=Han}/u.test(text)) return readChinese(text, calendar);
+  const { readEnglish } = await import('./english.ts');
+  return readEnglish(text, calendar);
+}
+
+function settle(
+  { days, time, zone }: { days?: Span; time?: TimeOfDay; zone?: string },
+  calendar: Calendar,
+): Span | Placed {
+  if (!time) {
+    if (!days) throw new Unreadable('it names no day and no hour');
+    return days;
+  }
+  if (time.minute > 59 || time.second > 59) throw new Unreadable('minutes and seconds end at 59');
+  if (days && !days.first.equals(days.last)) throw new Unreadable('it has a time but more than one day');
+  const now = zone ? calendar.now.withTimeZone(zone) : calendar.now;
+  const day = days?.last ?? now.toPlainDate();
+  if (calendar.lean > 0 && isEitherHalf(time, day, now)) {
+    throw new Unreadable(`it is ambiguous: ${time.hour} o'clock may be before or after noon`);
+  }
+  const { hour: hours, minute: minutes, second: seconds, millisecond: milliseconds = 0 } = time;
+  const wall = day.toPlainDateTime().add({ hours, minutes, seconds, milliseconds });
+  const isTomorrow = !days && calendar.lean > 0 && Temporal.PlainDateTime.compare(wall, now) < 0;
+  return place(isTomorrow ? wall.add({ days: 1 }) : wall, now.timeZoneId);
+}
+
+/** "At 9" is on the 24-hour clock, unless only this evening's 9 is still to come. "At 3" could be either. */
+function isEitherHalf(
+  { hour, minute, isBare }: TimeOfDay,
+  day: Temporal.PlainDate,
+  now: Temporal.ZonedDateTime,
+): boolean {
+  if (!isBare || hour === 0 || hour >= 12) return false;
+  const sinceMorning = (now.hour - hour) * 60 + now.minute - minute;
+  return hour < 7 || (day.equals(now.toPlainDate()) && sinceMorning > 0 && sinceMorning < 12 * 60);
+}
