@@ -1,7 +1,8 @@
 import type { Duration } from '../core/duration.ts';
 import type { GlobalPolicy, Policy } from '../core/policy.ts';
-import type { Effect } from '../core/service.ts';
+import type { ToolOverride } from '../gateway/index.ts';
 import type { JwtSettings } from '../wire/jwt-settings.ts';
+import type { OAuthSettings } from '../wire/remote/index.ts';
 
 /** What the user asked to run. */
 export interface PlanRequest {
@@ -21,20 +22,25 @@ export interface BuiltinSource {
   settings: Record<string, unknown>;
 }
 
-export interface CommandSource {
+interface Supervision {
+  startTimeout?: Duration | undefined;
+  idleTimeout?: Duration | undefined;
+}
+
+export interface CommandSource extends Supervision {
   kind: 'command';
   command: string;
   args: string[];
   env: Record<string, string>;
   cwd: string;
-  idleStop?: Duration | undefined;
 }
 
-export interface UrlSource {
+export interface UrlSource extends Supervision {
   kind: 'url';
   url: string;
   headers: Record<string, string>;
   transport?: 'sse' | undefined;
+  oauth?: OAuthSettings | undefined;
 }
 
 /** What runs. A server is restarted when this changes, and not for the rest of its entry. */
@@ -45,11 +51,6 @@ export type Source =
   | { kind: 'module'; file: string }
   /** An entry that needs a variable which is not set. The others run without it. */
   | { kind: 'unset'; reason: string };
-
-export interface ToolOverride {
-  description?: string | undefined;
-  effect?: Effect | undefined;
-}
 
 /** One server to run. */
 export interface Entry {
@@ -81,7 +82,7 @@ export interface Settings {
   /** The entries of each profile, by name. */
   profiles?: Record<string, string[]> | undefined;
   policy?: GlobalPolicy | undefined;
-  toolSearch?: { enabled?: boolean | 'auto' | undefined; pinned?: string[] | undefined } | undefined;
+  toolSearch?: { mode?: boolean | 'auto' | undefined; pinned?: string[] | undefined } | undefined;
   /** The SQLite file for `createRuntime`; by default the one in the data folder. */
   store?: string | undefined;
   http?: HttpSettings | undefined;

@@ -1,7 +1,7 @@
 import type { Source } from './plan.ts';
 
 const SECRET_NAME =
-  /secret|token|passw|passphrase|credential|cookie|authorization|(key|\b(pass|pwd|pat|auth|dsn|sig))\b/i;
+  /secret|token(?!s|izer)|passw|passphrase|credential|cookie|authorization|(key|\b(pass|pwd|pat|auth|dsn|sig))\b/i;
 const NAME_OF_SOMETHING_ELSE =
   /\b(file|path|dir|url|uri|host|id|name|type|mode|method|header|user|limit|max)$/i;
 const PATH = /^(~|\.{0,2}|[A-Za-z]:)[\\/][\w .@-]+([\\/][\w .@-]+)+$|^(~|\.\.?)[\\/]/;
@@ -38,7 +38,8 @@ function secretsInUrl(text: string): string[] {
 
 export function secretsOf(source: Source): string[] {
   if (source.kind === 'builtin') return secretsAmong(source.settings);
-  if (source.kind === 'url') return [...secretsInUrl(source.url), ...secretsAmong(source.headers)];
+  if (source.kind === 'url')
+    return [...secretsInUrl(source.url), ...secretsAmong({ ...source.headers, ...source.oauth })];
   if (source.kind !== 'command') return [];
   // `--token abc`, `--token=abc`, `-e TOKEN=abc` and `--header "Authorization: Bearer abc"`.
   const inArguments = source.args.flatMap((word, index) => {

@@ -5,6 +5,7 @@ import { createBuiltin } from './builtin.ts';
 import { environmentWith } from './environment.ts';
 import type { Entry, Plan } from './plan.ts';
 import type { Runtime } from './runtime.ts';
+import { unavailable } from './unavailable.ts';
 
 /** An entry with its service. */
 export interface Started {
@@ -38,13 +39,9 @@ export async function startEntries(
   const started = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   const failure = outcomes.find((outcome) => outcome.status === 'rejected');
   if (!failure) return started;
-  await closeAllBut(earlier, started);
+  const added = started.filter(({ service }) => !earlier.some((each) => each.service === service));
+  await Promise.allSettled(added.map(({ service }) => service.close()));
   throw failure.reason;
-}
-
-export async function closeAllBut(kept: Started[], all: Started[]): Promise<void> {
-  const closing = all.filter(({ service }) => !kept.some((each) => each.service === service));
-  await Promise.allSettled(closing.map(({ service }) => service.close()));
 }
 
 function originOf({ name, source, folder }: Entry, { root, dotenv, configFiles, moduleFiles }: Plan): string {
@@ -56,17 +53,17 @@ function originOf({ name, source, folder }: Entry, { root, dotenv, configFiles, 
 }
 
 /** The unguarded service of one entry, under its own names. A third-party server starts on first use. */
-export async function createService(
-  entry: Entry,
-  plan: Plan,
-  { store, log, redactor }: Runtime,
-): Promise<Service> {
+export async function createService(entry: Entry, plan: Plan, runtime: Runtime): Promise<Service> {
   const { source, folder } = entry;
   if (source.kind === 'module') return (await import('./module.ts')).loadModule(source.file);
   if (source.kind === 'builtin') {
     const { root, configFiles, moduleFiles } = plan;
     const env = environmentWith(plan.dotenv);
-    const { addSecret } = redactor;
+    const {
+      store,
+      log,
+      redactor: { addSecret },
+    } = runtime;
     return createBuiltin(source, entry, {
       store,
       log,
@@ -78,5 +75,6 @@ export async function createService(
       addSecret,
     });
   }
-  throw new UsageError('Third-party servers cannot be opened yet.');
+  if (source.kind === 'unset') return unavailable(entry.name, source.reason);
+  return (await import('./third-party.ts')).createRemote(source, entry, runtime);
 }

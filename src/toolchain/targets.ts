@@ -32,7 +32,6 @@ export async function resolveTargets(request: PlanRequest): Promise<Plan> {
   const settings = joinSettings(configs);
   const profiles = readProfiles(configs, all);
   const entries = request.profile === undefined ? all : inProfile(request.profile, profiles, all);
-  checkSomethingCanRun(entries);
 
   const dotenv: Plan['dotenv'] = Object.assign({}, ...configs.map((config) => config.dotenv).reverse());
   const root = request.root ?? environmentWith({}).WORKSPACE;
@@ -124,11 +123,6 @@ function inProfile(profile: string, profiles: Plan['profiles'], entries: Entry[]
   const choices =
     known.length > 0 ? `The profiles are ${known.join(', ')}.` : 'A config defines them, in "profiles".';
   throw new UsageError(`There is no profile "${profile}".`, { hint: didYouMean(profile, known) ?? choices });
-}
-
-function checkSomethingCanRun(entries: Entry[]): void {
-  const reasons = entries.flatMap(({ source }) => (source.kind === 'unset' ? [source.reason] : []));
-  if (reasons.length > 0 && reasons.length === entries.length) throw new UsageError(reasons.join('\n'));
 }
 
 function rootInDotenv(configs: Config[]): string | undefined {

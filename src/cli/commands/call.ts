@@ -1,6 +1,7 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { Command } from 'commander';
 import { createCall, listAll } from '../../core/calls.ts';
+import { effectOf } from '../../core/effects.ts';
 import { UsageError } from '../../core/errors.ts';
 import { failureOf } from '../../core/outcomes.ts';
 import type { JsonSchema } from '../../core/schema.ts';
@@ -32,7 +33,7 @@ export function define(command: Command): void {
       const typed = await parseWords(words);
       await withSession(command, { approveAll: yes }, async (session) => {
         const tool = await findTool(name, session);
-        const args = readArguments(typed, withRequestId(tool?.inputSchema as JsonSchema | undefined));
+        const args = readArguments(typed, schemaOf(tool));
         const result = await session.request('tools/call', { name, arguments: args });
         process.exitCode = exitCodeOf(failureOf(result));
         if (json) printJson(result);
@@ -43,8 +44,7 @@ export function define(command: Command): void {
     });
 }
 
-/** `undefined` when the tool may be on a server that is down; calling it then says why. */
-async function findTool(name: string, { service, callOptions, plan }: Session): Promise<Tool | undefined> {
+async function findTool(name: string, { service, callOptions, plan }: Session): Promise<Tool> {
   const { tool } = await service.locate(createCall('tools/call', { name }, callOptions));
   if (tool) return tool.definition;
   const tools = await listAll(service, 'tools/list', callOptions);
@@ -56,20 +56,21 @@ async function findTool(name: string, { service, callOptions, plan }: Session): 
   });
 }
 
-/** The guards take a `requestId`, which the tool's own schema does not know. */
-function withRequestId(schema: JsonSchema = {}): JsonSchema {
-  if (!schema.properties || 'requestId' in schema.properties) return schema;
-  return { ...schema, properties: { ...schema.properties, requestId: { type: 'string' } } };
+/** For a change, the guards take a `requestId`, which the tool's own schema does not know. */
+function schemaOf({ inputSchema, annotations }: Tool): JsonSchema {
+  const schema = inputSchema as JsonSchema;
+  if (!schema.properties || effectOf(annotations) === 'read') return schema;
+  return { ...schema, properties: { requestId: { type: 'string' }, ...schema.properties } };
 }
 
-function printFailure(result: CallToolResult, tool: Tool | undefined, { plan }: Session): void {
+function printFailure(result: CallToolResult, tool: Tool, { plan }: Session): void {
   const text =
     result.content.map(textOfPart).join('\n') ||
     JSON.stringify(result.structuredContent ?? 'The tool failed.');
   note(`${paint('red', 'error:', process.stderr)} ${harmless(text)}`);
   const code = failureOf(result)?.code;
   if (code === 'approval_required') note('In a script, add --yes to approve the call.');
-  if (code !== 'invalid_arguments' || !tool) return;
+  if (code !== 'invalid_arguments') return;
   note(harmless(`\n  ${tool.name}(${parametersOf(tool.inputSchema as JsonSchema).join(', ')})`));
   note(harmless(`  ${commandOn(plan.request, exampleCall(tool))}`));
 }

@@ -86,11 +86,17 @@ async function readSource(kind: Kind, written: Written, path: Path, reading: Rea
     return readCommand(validate(entrySchemas.command, written, path, document), path, reading);
   }
   if (kind === 'url') {
-    const { url, headers, type } = validate(entrySchemas.url, written, path, document);
+    const { url, headers, type, oauth, startTimeout, idleTimeout } = validate(
+      entrySchemas.url,
+      written,
+      path,
+      document,
+    );
     const bad = Object.entries(headers ?? {}).find((header) => !/^[!-9;-~]+,[\t -~]*$/.test(header.join()));
     if (bad)
       throw document.error([...path, 'headers', bad[0]], 'A header holds only plain ASCII, on one line.');
-    return { kind, url, headers: asText(headers), transport: type === 'sse' ? type : undefined };
+    const transport = type === 'sse' ? type : undefined;
+    return { kind, url, headers: asText(headers), transport, oauth, startTimeout, idleTimeout };
   }
   if (kind === 'module') {
     const { module } = validate(entrySchemas.module, written, path, document);
@@ -102,7 +108,7 @@ async function readSource(kind: Kind, written: Written, path: Path, reading: Rea
 }
 
 async function readCommand(
-  { command, args = [], env, envFile, cwd, idleStop }: z.infer<typeof entrySchemas.command>,
+  { command, args = [], env, envFile, cwd, startTimeout, idleTimeout }: z.infer<typeof entrySchemas.command>,
   path: Path,
   { document, envFiles }: Reading,
 ): Promise<CommandSource> {
@@ -115,7 +121,8 @@ async function readCommand(
     args: args.map(String),
     env: { ...(file && (await readDotenv(file))), ...asText(env) },
     cwd: start,
-    idleStop,
+    startTimeout,
+    idleTimeout,
   };
 }
 

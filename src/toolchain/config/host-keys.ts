@@ -1,3 +1,5 @@
+import { isObject } from '../../core/json.ts';
+
 /** Keys that hosts put in an entry and that mean nothing here. A host's approvals are not ours. */
 const IGNORED = [
   ...['type', 'transport', 'transportType', 'name', 'title', 'description', 'icon', 'version', 'source'],
@@ -24,8 +26,19 @@ export function inOurWords(entry: Record<string, unknown>): Record<string, unkno
   const pairs = Object.entries(entry).map(([key, value]) => {
     if (key === 'enabled' && typeof value === 'boolean')
       return ['disabled', !value || entry.disabled === true];
+    if ((key === 'auth' || key === 'oauth') && isObject(value) && !('builtin' in entry))
+      return ['oauth', readOAuth(value)];
     const ours = key === 'tools' && Array.isArray(value) ? 'include' : SYNONYMS.get(key);
     return [ours && !(ours in entry) ? ours : key, value];
   });
   return Object.fromEntries(pairs.filter(([, value]) => value !== null));
+}
+
+/** Cursor's `auth`, or another host's `oauth`. Endpoints are always found from the server's metadata. */
+function readOAuth({ CLIENT_ID, CLIENT_SECRET, scopes, ...rest }: Record<string, unknown>): object {
+  const ours = Object.entries(rest).filter(
+    ([key]) => !/^(enabled|redirectUri|(auth|token)\w*Url)$/.test(key),
+  );
+  const scope = Array.isArray(scopes) ? scopes.join(' ') || undefined : scopes;
+  return { clientId: CLIENT_ID, clientSecret: CLIENT_SECRET, scope, ...Object.fromEntries(ours) };
 }

@@ -30,14 +30,32 @@ export const commonKeys = z
       ),
     trust: z.boolean().describe("Runs this server's tools without asking for approval."),
     policy: serverPolicySchema.describe('Settings of the guards for this server.'),
-    include: patterns.describe(
-      "Offers only the tools that match, by the server's own names. * is a wildcard.",
-    ),
-    exclude: patterns.describe("Hides the tools that match, by the server's own names. * is a wildcard."),
-    tools: z.record(z.string(), toolOverride).describe("Overrides for tools, by the server's own names."),
+    include: patterns.describe('Offers only the tools that match. * is a wildcard.'),
+    exclude: patterns.describe('Hides the tools that match. * is a wildcard.'),
+    tools: z.record(z.string(), toolOverride).describe('Overrides for tools.'),
     disabled: z.boolean().describe('Leaves this server out.'),
   })
   .partial();
+
+const supervision = {
+  startTimeout: duration.optional().describe('How long it may take to start. Default: "60s".'),
+  idleTimeout: duration.optional().describe('Stops it after this long without a call. Default: never.'),
+};
+
+const oauth = z
+  .strictObject({
+    clientId: text,
+    clientSecret: text,
+    clientMetadataUrl: text.describe('The HTTPS address of a client ID metadata document.'),
+    scope: text.describe('Scopes to ask for besides those that the server demands, separated by spaces.'),
+    callbackPort: z
+      .int()
+      .min(1)
+      .max(65_535)
+      .describe('For a client registered with http://127.0.0.1:PORT/callback.'),
+  })
+  .partial()
+  .describe('For "mcpwright login", where the authorization server does not register clients by itself.');
 
 export const entrySchemas = {
   // Its other keys are the built-in's own settings, which are checked when it is loaded.
@@ -56,7 +74,7 @@ export const entrySchemas = {
       .describe('Its environment, on top of a minimal one. It does not inherit ours.'),
     envFile: text.optional().describe('A file of NAME=value lines to add to its environment.'),
     cwd: text.optional().describe('The folder to start it in. Default: the folder of this file.'),
-    idleStop: duration.optional().describe('Stops it after this long without a call. Default: never.'),
+    ...supervision,
   }),
   url: commonKeys.extend({
     url: z
@@ -67,6 +85,8 @@ export const entrySchemas = {
       .string()
       .optional()
       .describe('"sse" for the old HTTP+SSE transport. Default: found out by trying.'),
+    oauth: oauth.optional(),
+    ...supervision,
   }),
 };
 
@@ -86,11 +106,11 @@ export const configSchema = z
         [
           searchSwitch,
           z.strictObject({
-            enabled: searchSwitch.optional(),
+            mode: searchSwitch.optional(),
             pinned: patterns.optional().describe('The tools that stay listed. * is a wildcard.'),
           }),
         ],
-        'Expected "auto", true, false or { "enabled", "pinned" }.',
+        'Expected "auto", true, false or { "mode", "pinned" }.',
       )
       .describe('Lists a search tool in place of most tools. Default: "auto", which does so above 50 tools.'),
     store: z.string().describe('A SQLite file. Empty for the one in the data folder.'),
