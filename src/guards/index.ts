@@ -1,3 +1,4 @@
+export { createLog, type Log } from '../core/log.ts';
 export type { GlobalPolicy, Policy, ToolPolicy } from '../core/policy.ts';
 export { type Decision, decideApproval, type PendingApproval, pendingApprovals } from './approval/pending.ts';
 export { type RememberedApproval, rememberedApprovals, withdrawApprovals } from './approval/remembered.ts';
@@ -5,4 +6,5 @@ export { describeCall } from './approval/subject.ts';
 export { createKey, type KeyInfo, type KeyOptions, keyAuthenticator, listKeys, revokeKey } from './keys.ts';
 export type { PolicyOptions } from './policies.ts';
 export { policySchema, serverPolicySchema } from './policy-schema.ts';
+export { createRedactor, type Redactor } from './redaction/redactor.ts';
 export { type GuardOptions, guards } from './stack.ts';

@@ -1,7 +1,7 @@
 import { LIST_FIELDS, type ListItems } from '../core/calls.ts';
 import type { AnyCall, Call, Destination, Method, Outcome, Service } from '../core/service.ts';
 
-export type ListMethod = keyof ListItems;
+type ListMethod = keyof ListItems;
 
 /** For each kind of item, a call that would use it. */
 const USES: { [M in ListMethod]: (item: ListItems[M]) => Pick<AnyCall, 'method' | 'params'> } = {
@@ -18,13 +18,17 @@ export function isList(call: Call<Method>): call is Call<ListMethod> {
   return call.method in LIST_FIELDS;
 }
 
-/** Where a listed item comes from. */
+/** Where a listed item comes from. One whose server has just failed must not spoil the list. */
 export async function locateItem<M extends ListMethod>(
   service: Service,
   call: Call<M>,
   item: ListItems[M],
 ): Promise<Destination> {
-  return service.locate({ ...call, ...USES[call.method](item) } as AnyCall);
+  try {
+    return await service.locate({ ...call, ...USES[call.method](item) } as AnyCall);
+  } catch {
+    return { server: service.info };
+  }
 }
 
 /** Answers a list with each item as `revise` gives it, and without those for which it gives nothing. */

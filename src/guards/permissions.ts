@@ -55,16 +55,22 @@ class Permit {
     return isWhole;
   }
 
+  /** Says nothing of a withheld tool, nor why a withheld server cannot start, which may quote its output. */
+  async locate(call: AnyCall): Promise<Destination> {
+    const nowhere = { server: this.#service.info };
+    try {
+      const found = await this.#service.locate(call);
+      return found.tool && !this.allowsTool(found.tool) ? nowhere : found;
+    } catch (error) {
+      if (!this.#access.tools || (call.method === 'tools/call' && this.#names(call.params.name))) throw error;
+      return nowhere;
+    }
+  }
+
   /** The same words whether the thing is missing or withheld, and no suggestion of anything withheld. */
   async refusal(call: AnyCall): Promise<RequestError> {
-    const isTool = call.method === 'tools/call';
-    const usable = isTool ? (await this.#tools()).filter(({ tool }) => this.allowsTool(tool)) : [];
     const suggestion =
-      isTool &&
-      didYouMean(
-        call.params.name,
-        usable.map(({ tool }) => tool?.definition.name ?? ''),
-      );
+      call.method === 'tools/call' && didYouMean(call.params.name, await this.#usableNames());
     const limit = this.#access.tools ? 'limited to some tools' : 'read-only';
     return new RequestError(
       `${subjectOf(call)} does not exist, or is not permitted: access here is ${limit}.`,
@@ -78,6 +84,12 @@ class Permit {
   #names(name: string): boolean {
     const { tools, readTools } = this.#access;
     return !tools || matcherOf(tools)(name) || (readTools !== undefined && matcherOf(readTools)(name));
+  }
+
+  async #usableNames(): Promise<string[]> {
+    return (await this.#tools()).flatMap(({ tool }) =>
+      tool && this.allowsTool(tool) ? tool.definition.name : [],
+    );
   }
 
   #tools(): Promise<Destination[]> {
@@ -109,13 +121,18 @@ function subjectOf({ method, params }: AnyCall): string {
  */
 export function permissions(isReadOnly: boolean): Middleware {
   return (inner) => {
+    const isFree = ({ caller: { access } }: Call<Method>): boolean =>
+      !isReadOnly && !access?.tools && !access?.readOnly;
+    const locate: Service['locate'] = (call) =>
+      isFree(call) ? inner.locate(call) : new Permit(inner, call, isReadOnly).locate(call);
+
     const guarded = aroundAction(async (call, next) => {
       const permit = new Permit(inner, call, isReadOnly);
       const isAllowed =
         call.method === 'tools/call' ? permit.allowsTool(call.tool) : await permit.allowsServer(call);
       if (!isAllowed) throw await permit.refusal(call);
       return next();
-    })(inner);
+    })({ ...inner, locate });
 
     async function* permitted(
       changes: AsyncIterable<Change>,
@@ -125,7 +142,7 @@ export function permissions(isReadOnly: boolean): Middleware {
       for await (const change of changes) {
         if ('uri' in change) {
           const call = createCall('resources/read', { uri: change.uri }, { caller, signal });
-          if (!(await new Permit(inner, call, isReadOnly).allowsServer(await inner.locate(call)))) continue;
+          if (!(await new Permit(inner, call, isReadOnly).allowsServer(await locate(call)))) continue;
         }
         yield change;
       }
@@ -133,9 +150,9 @@ export function permissions(isReadOnly: boolean): Middleware {
 
     return {
       ...inner,
+      locate,
       handle<M extends Method>(call: Call<M>) {
-        const { access } = call.caller;
-        if (!isReadOnly && !access?.tools && !access?.readOnly) return inner.handle(call);
+        if (isFree(call)) return inner.handle(call);
         if (!isList(call)) return guarded.handle(call);
         const permit = new Permit(inner, call, isReadOnly);
         return reviseList(inner, call, async (item, destination) => {

@@ -1,20 +1,26 @@
 import { compose } from '../core/around.ts';
+import { milliseconds } from '../core/duration.ts';
 import type { Log } from '../core/log.ts';
 import type { Middleware } from '../core/service.ts';
 import type { Store } from '../store/store.ts';
 import { approval } from './approval/index.ts';
+import { audit } from './audit/index.ts';
 import { concurrency } from './concurrency.ts';
 import { idempotency } from './idempotency/index.ts';
+import { outputCap } from './output-cap/index.ts';
 import { permissions } from './permissions.ts';
 import { followPolicy, type PolicyOptions } from './policies.ts';
 import { rateLimit } from './rate-limit.ts';
+import { redaction } from './redaction/index.ts';
+import type { Redactor } from './redaction/redactor.ts';
 import { retry } from './retry.ts';
+import { telemetry } from './telemetry.ts';
 import { timeout } from './timeout.ts';
 
 export interface GuardOptions extends PolicyOptions {
   store: Store;
   log: Log;
-  redactor: { text(text: string): string };
+  redactor: Redactor;
   /**
    * In place of `policy` and `serverPolicies`, for settings that change while running. It is asked on each
    * call: return the same object until they change. Counters and slots carry over.
@@ -26,21 +32,28 @@ export interface GuardOptions extends PolicyOptions {
   approveAll?: boolean | undefined;
 }
 
-/** All the guards as one middleware. */
+/** All the guards as one middleware. Close the service before the store, so that the audit log is whole. */
 export function guards(options: GuardOptions): Middleware {
   return compose(...Object.values(layersOf(options)));
 }
 
-/** The guards by name, the outermost first. docs/guards.md explains the order. */
+/** The guards by name, the outermost first. docs/guards.md gives the reasons for the order. */
 export function layersOf(options: GuardOptions): Record<string, Middleware> {
-  const rulesFor = followPolicy(options.currentPolicy ?? (() => options));
+  const { store, log, redactor, currentPolicy = () => options } = options;
+  const rulesFor = followPolicy(currentPolicy);
+  const retention = (): number => milliseconds(currentPolicy().policy?.auditRetention ?? '30d');
   return {
+    telemetry: telemetry({ redactor }),
+    audit: audit({ store, log, redactor, retention }),
     'rate limit': rateLimit(rulesFor),
+    'output cap': outputCap({ store, log, maxTokens: (to) => rulesFor(to).maxOutputTokens }),
     permissions: permissions(options.readOnly === true),
-    idempotency: idempotency(rulesFor, options),
-    ...(!options.approveAll && { approval: approval(rulesFor, options) }),
+    idempotency: idempotency(rulesFor, { store, log }),
+    redaction: redaction({ redactor, maskPersonalData: (to) => rulesFor(to).maskPersonalData }),
+    ...(!options.approveAll && { approval: approval(rulesFor, { store, redactor }) }),
     timeout: timeout(rulesFor),
     retry: retry(rulesFor),
     concurrency: concurrency(rulesFor),
+    'upstream telemetry': telemetry({ redactor, side: 'client' }),
   };
 }

@@ -5,7 +5,7 @@ import { ToolError } from '../../core/errors.ts';
 import { digest } from '../../core/json.ts';
 import type { Log } from '../../core/log.ts';
 import { done } from '../../core/outcomes.ts';
-import type { Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
+import type { AnyCall, Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
 import type { Store } from '../../store/store.ts';
 import { reviseList } from '../listing.ts';
 import type { RulesFor } from '../policies.ts';
@@ -72,8 +72,8 @@ export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; 
   }
 
   const guard = aroundTool((call, next) => {
-    if (call.params.arguments?.requestId === undefined || !takesId(call)) return next();
-    const { requestId: given, ...rest } = call.params.arguments;
+    if (!takesId(call)) return next();
+    const { requestId: given, ...rest } = call.params.arguments ?? {};
     const requestId = readId(given);
     const plain: ToolCall = { ...call, params: { ...call.params, arguments: rest }, requestId };
     if (requestId === undefined) return next(plain);
@@ -91,10 +91,13 @@ export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; 
     const guarded = guard(inner);
     return {
       ...guarded,
-      handle: <M extends Method>(call: Call<M>) =>
-        call.method === 'tools/list'
-          ? (reviseList(inner, call as Call<'tools/list'>, publish) as Promise<Outcome<M>>)
-          : guarded.handle(call),
+      handle<M extends Method>(call: Call<M>) {
+        const { method, params } = call as AnyCall;
+        if (method === 'tools/list')
+          return reviseList(inner, call as Call<typeof method>, publish) as Promise<Outcome<M>>;
+        const hasId = method === 'tools/call' && params.arguments?.requestId !== undefined;
+        return hasId ? guarded.handle(call) : inner.handle(call);
+      },
     };
   };
 }
