@@ -69,5 +69,8 @@ export function storable(text: string, length: number, redactor: Redactor): stri
 
 /** Arguments that have been masked, as JSON of bounded size. */
 export function boundedJson(masked: unknown): string | null {
-  return masked === undefined ? null : JSON.stringify(shrink(masked, MAX_ARGUMENT_TOKENS));
+  const json = JSON.stringify(masked) ?? null;
+  return json && json.length > MAX_ARGUMENT_TOKENS
+    ? JSON.stringify(shrink(masked, MAX_ARGUMENT_TOKENS))
+    : json;
 }

@@ -37,13 +37,13 @@ export function audit(options: AuditOptions): Middleware {
   }
 
   function startOf(call: Audited, server: string): Entry {
-    const { name, version, connection } = call.client;
+    const { name, connection } = call.client;
     return {
       id: 0,
       time: Date.now(),
       // A verified id is the point of the record, so it is kept even where it is an e-mail address.
       caller: call.caller.id.slice(0, MAX_LABEL_LENGTH).replaceAll('\0', ''),
-      client: name === undefined ? null : label(version ? `${name} ${version}` : name),
+      client: name === undefined ? null : label(name),
       connection: label(connection),
       method: call.method,
       server,
@@ -79,7 +79,8 @@ export function audit(options: AuditOptions): Middleware {
         entry.server = label(server.name);
         const refusal = tool && tool.effect !== 'read' && (await recordFirst(entry));
         const outcome = refusal || (await inner.handle<Method>(call));
-        finish(entry, began, endingOf(call.method, outcome));
+        const ending = endingOf(call.method, outcome);
+        finish(entry, began, refusal ? { ...ending, outcome: 'refused' } : ending);
         return outcome;
       } catch (error) {
         finish(entry, began, endingOfError(call, error));

@@ -1,8 +1,8 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import type { Kysely, SelectQueryBuilder } from 'kysely';
+import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { Json } from '../../core/json.ts';
 import type { Store } from '../../store/store.ts';
-import { type AuditOutcome, type AuditRow, type AuditTables, auditSchema } from './table.ts';
+import { type AuditOutcome, type AuditRow, type AuditTables, auditSchema, idRange } from './table.ts';
 
 /** In the texts, `*` stands for any run of characters, and letter case is ignored. Times are milliseconds. */
 export interface AuditFilter {
@@ -30,15 +30,6 @@ const POLL_MS = 200;
 
 type Selection = SelectQueryBuilder<AuditTables, 'audit', object>;
 
-/** The ids in use; `last` is 0 in an empty log. */
-export async function idRange(db: Kysely<AuditTables>): Promise<{ first: number; last: number }> {
-  const end = async (order: 'asc' | 'desc'): Promise<number> =>
-    Number(
-      (await db.selectFrom('audit').select('id').orderBy('id', order).limit(1).executeTakeFirst())?.id ?? 0,
-    );
-  return { first: Math.max(await end('asc'), 1), last: await end('desc') };
-}
-
 /** The rows with ids from `low` to `high` that pass the filter. */
 export function matching(db: Kysely<AuditTables>, filter: AuditFilter, low: number, high: number): Selection {
   let query: Selection = db.selectFrom('audit').where('id', '>=', low).where('id', '<=', high);
@@ -48,27 +39,11 @@ export function matching(db: Kysely<AuditTables>, filter: AuditFilter, low: numb
   for (const column of ['name', 'server', 'caller', 'client', 'code'] as const) {
     const pattern = filter[column];
     if (pattern === undefined) continue;
-    query = query.where((row) => {
-      const text = row.fn<string>('lower', [column]);
-      const wanted = (value: string) => row.fn<string>('lower', [row.val(value)]);
-      if (!pattern.includes('*')) return row(text, '=', wanted(pattern));
-      // The engines differ in how LIKE escapes, so its own wildcards are swapped for controls on both sides.
-      const literal = LIKE_SIGNS.reduce((value, [sign, swap]) => value.replaceAll(sign, swap), pattern);
-      const swapped = LIKE_SIGNS.filter(([sign]) => pattern.includes(sign)).reduce(
-        (value, [sign, swap]) => row.fn<string>('replace', [value, row.val(sign), row.val(swap)]),
-        text,
-      );
-      return row(swapped, 'like', wanted(literal.replaceAll('*', '%')));
-    });
+    const like = pattern.replace(/[!%_]/g, '!$&').replace(/\*+/g, '%');
+    query = query.where(sql<boolean>`lower(${sql.ref(column)}) like lower(${like}) escape '!'`);
   }
   return query;
 }
-
-const LIKE_SIGNS = [
-  ['_', '\x01'],
-  ['%', '\x02'],
-  ['\\', '\x03'],
-] as const;
 
 function toRecord(row: AuditRow): AuditRecord {
   const { caller, client, connection, method, server, name, outcome, code, result } = row;

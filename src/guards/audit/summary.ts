@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Store } from '../../store/store.ts';
-import { type AuditFilter, idRange, matching, STRIDE } from './query.ts';
-import { auditSchema } from './table.ts';
+import { type AuditFilter, matching, STRIDE } from './query.ts';
+import { auditSchema, idRange } from './table.ts';
 
 export const GROUPINGS = ['name', 'server', 'caller', 'client'] as const;
 export type Grouping = (typeof GROUPINGS)[number];

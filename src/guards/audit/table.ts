@@ -1,3 +1,4 @@
+import type { Kysely } from 'kysely';
 import type { StoreSchema } from '../../store/store.ts';
 
 /**
@@ -66,3 +67,12 @@ export const auditSchema: StoreSchema<AuditTables> = {
     },
   ],
 };
+
+/** The ids in use; `last` is 0 in an empty log. */
+export async function idRange(db: Kysely<AuditTables>): Promise<{ first: number; last: number }> {
+  async function end(order: 'asc' | 'desc'): Promise<number> {
+    const row = await db.selectFrom('audit').select('id').orderBy('id', order).limit(1).executeTakeFirst();
+    return Number(row?.id ?? 0);
+  }
+  return { first: Math.max(await end('asc'), 1), last: await end('desc') };
+}

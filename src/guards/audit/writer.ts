@@ -3,8 +3,8 @@ import type { CompiledQuery, Kysely } from 'kysely';
 import { messageOf } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Store } from '../../store/store.ts';
-import { idRange } from './query.ts';
-import { type AuditRow, type AuditTables, auditSchema } from './table.ts';
+
+import { type AuditRow, type AuditTables, auditSchema, idRange } from './table.ts';
 
 export interface WriterOptions {
   store: Store;
@@ -48,6 +48,7 @@ const COLUMNS = [
 export class AuditWriter {
   readonly #options: WriterOptions;
   readonly #inserts = new Map<number, CompiledQuery>();
+  #advance: CompiledQuery | undefined;
   #waiting: Entry[] = [];
   #urgent: Entry[] = [];
   #timer: NodeJS.Timeout | undefined;
@@ -122,17 +123,12 @@ export class AuditWriter {
 
   /** Gives the last id that it used. */
   async #insert(db: Kysely<AuditTables>, entries: Entry[]): Promise<number> {
-    const counter = await db
-      .insertInto('audit_counter')
-      .values({ id: 1, last: entries.length })
-      .onConflict((conflict) =>
-        conflict
-          .column('id')
-          .doUpdateSet((row) => ({ last: row('audit_counter.last', '+', entries.length) })),
-      )
-      .returning('last')
-      .executeTakeFirstOrThrow();
-    const last = Number(counter.last);
+    this.#advance ??= advanceCounter(db);
+    const { rows } = await db.executeQuery<{ last: number }>({
+      ...this.#advance,
+      parameters: [1, entries.length],
+    });
+    const last = Number(rows[0]?.last);
     for (let next = 0; next < entries.length; ) {
       const size = INSERT_SIZES.find((rows) => rows <= entries.length - next) ?? 1;
       const parameters: unknown[] = [];
@@ -186,4 +182,18 @@ export class AuditWriter {
       await setImmediate();
     } while (!this.#isClosed);
   }
+}
+
+/** Its parameters are the counter's id and the number of ids to take. */
+function advanceCounter(db: Kysely<AuditTables>): CompiledQuery {
+  return db
+    .insertInto('audit_counter')
+    .values({ id: 1, last: 0 })
+    .onConflict((conflict) =>
+      conflict
+        .column('id')
+        .doUpdateSet((row) => ({ last: row('audit_counter.last', '+', row.ref('excluded.last')) })),
+    )
+    .returning('last')
+    .compile();
 }

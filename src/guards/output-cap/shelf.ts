@@ -41,6 +41,8 @@ const schema: StoreSchema<Tables> = {
   ],
 };
 
+const lastSweeps = new WeakMap<Store, NodeJS.Timeout>();
+
 /** A page of a result that was cut, counted from 1. */
 export interface Place {
   id: string;
@@ -71,6 +73,9 @@ export async function shelve(store: Store, caller: string, pages: Iterable<Conte
   }
   await db.updateTable('cut_results').set({ pages: page, bytes }).where('id', '=', id).execute();
   await sweep(db);
+  // Without it, the last results would stay on disk until another is cut.
+  clearTimeout(lastSweeps.get(store));
+  lastSweeps.set(store, setTimeout(() => sweep(db).catch(() => {}), LIFETIME_MS).unref());
   return { id, page: 1, pages: page };
 }
 

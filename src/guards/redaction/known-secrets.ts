@@ -3,6 +3,8 @@ import { SECRET_MASK } from './secrets.ts';
 
 /** A shorter value, such as `true` or `8080`, would mask ordinary text everywhere. */
 const MIN_SECRET_LENGTH = 6;
+/** Defaults that everyone knows, and that are also the names of fields and tools. */
+const NO_SECRET = /^(?:password|secret|postgres|default|example)$/i;
 const PLAIN_WORD = /^(?:[A-Za-z]{1,11}|\d{1,11})$/;
 
 /** The values that we were configured with, in each spelling that a program would print. */
@@ -15,7 +17,7 @@ export class KnownSecrets {
 
   add(given: string): void {
     const value = given.trim().replace(/^(?:Bearer|Basic|Token) +/i, '');
-    if (value.length < MIN_SECRET_LENGTH) return;
+    if (value.length < MIN_SECRET_LENGTH || NO_SECRET.test(value)) return;
     const bytes = Buffer.from(value);
     const spellings = [
       value,
@@ -35,7 +37,7 @@ export class KnownSecrets {
         start = text.indexOf(secret, start + secret.length)
       ) {
         const end = start + secret.length;
-        // The password "postgres" is not in "postgresql", nor "123456" in a timestamp.
+        // The password "orange" is not in "oranges", nor "123456" in a timestamp.
         if (PLAIN_WORD.test(secret) && isInsideWord(text, start, end)) continue;
         found.push({ start, end, mask: SECRET_MASK });
       }
@@ -44,6 +46,6 @@ export class KnownSecrets {
 }
 
 function isInsideWord(text: string, start: number, end: number): boolean {
-  const isJoined = /[A-Za-z\d]/.test(text.charAt(start - 1)) && text[start - 2] !== '\\';
-  return isJoined || /[A-Za-z\d]/.test(text.charAt(end));
+  const isJoined = /\w/.test(text.charAt(start - 1)) && text[start - 2] !== '\\';
+  return isJoined || /\w/.test(text.charAt(end));
 }

@@ -18,8 +18,8 @@ const SECRET = new RegExp(`(?:${SECRET_NAMES})$`, 'i');
 const TOKEN = /(?<!(?:page|next|continuation|sync|progress|cursor)[_-]?)token$/i;
 const PHONE = /(?:phone|mobile|(?:^|_)tel|手机|电话)(?:_?(?:number|no)|号码?)?s?$/;
 const PERSONAL =
-  /phone|mobile|(?:^|_)(?:tel|cell|fax|pan|cc)(?:_|$)|contact(?!_id)|card(?!_id)|national|citizen|手机|电话|身份证|卡号/;
-const KEY = /(?:^|_)(?:ids?|key|pk|no|number|sku|serial)$|编号|单号/;
+  /phone|mobile|(?:^|_)(?:tel|cell|fax|pan|cc)(?:_|$)|(?:contact|card|account)(?!_id)|national|citizen|^id_n|手机|电话|身份证|卡号/;
+const KEY = /(?:^|_)(?:ids?|key|pk|sku|serial|(?:order|invoice|serial|tracking)_(?:no|number))$|编号|单号/;
 
 const MAX_NAME_LENGTH = 64;
 const MAX_REMEMBERED = 2000;

@@ -19,10 +19,21 @@ const VALUE = new RegExp(
 const BEARER = /Bearer ([\w.~+/-]{16,}=*)/g;
 
 const NO_VALUE = /^(?:true|false|null|nil|none|undefined|string|required|optional|yes|no|bearer|basic)\.?$/i;
-const PATH = /^(?:~|\.{0,2})\/[\w.-]+(?:\/|$)|^[A-Z]:(?:\\|$)/;
+const PATH = /^(?:~|\.{0,2})\/(?:[a-z.][a-z._-]+|Users|Volumes)(?:\/|$)|^\/$|^[A-Z]:(?:\\|$)/;
 const EXAMPLE =
   /pass|secret|token|key|test|example|sample|dummy|fake|your|xxx|change|int\d|base\d|utf|sha\d/i;
+const VERSION = /^[\^~>=]*\d+\.[\dx]+\./;
 const CONSTANT_OR_MEMBER = /^[A-Z]+(?:_[A-Z\d]+)+$|^[\w$]+(?:\??\.[A-Za-z_$][\w$]*)+\W*$/;
+
+/** A name, the sign after it, and a value. */
+interface Assignment {
+  name: string;
+  sign: string;
+  value: string;
+  isQuoted: boolean;
+  /** The two characters after the value. */
+  following: string;
+}
 
 /** Whether the value of a field with this label is a secret. */
 export function isSecretField(label: Label | undefined, value: string, keepCode: boolean): boolean {
@@ -44,17 +55,9 @@ export function findNamedSecrets(text: string, found: Span[], keepCode: boolean)
     ASSIGNMENT.lastIndex = isQuoted ? start : Math.max(start, end - 64);
 
     const name = nameEndingAt(text, index, word);
-    const following = text.slice(end, end + 2);
-    const isVariable = sign === '=' && /^[A-Z][A-Z\d_]+$/.test(name);
-    const isData = isVariable || (isQuoted && /^\\?":$/.test(sign));
-    if (!isQuoted && (/^[([<]/.test(following) || CONSTANT_OR_MEMBER.test(value)) && !isVariable) continue;
-    if (!isSecretField(labelOf(name), value, keepCode && isData && !isVariable)) continue;
-    if (
-      keepCode &&
-      !(isData ? !isExpression(value, following) : isCredential(value, isQuoted, sign, following))
-    )
-      continue;
-    found.push({ start, end, mask: SECRET_MASK });
+    if (assignsSecret({ name, sign, value, isQuoted, following: text.slice(end, end + 2) }, keepCode)) {
+      found.push({ start, end, mask: SECRET_MASK });
+    }
   }
   if (!text.includes('Bearer ')) return;
   for (const { 0: whole, 1: token = '', index } of text.matchAll(BEARER)) {
@@ -73,18 +76,35 @@ function nameEndingAt(text: string, index: number, word: string): string {
   return text.slice(start, index).replace(text[start - 1] === '\\' ? /^[nrt]/ : /^-+/, '') + word;
 }
 
-function isExpression(value: string, following: string): boolean {
-  return /^[([{]/.test(following) || /^(?:process\.env|os\.environ|your|\d{1,3}$)/i.test(value);
+function assignsSecret(assignment: Assignment, keepCode: boolean): boolean {
+  const { name, sign, value, isQuoted, following } = assignment;
+  const label = labelOf(name);
+  if (!isSecretField(label, value, false) || (!isQuoted && /^[([{<]/.test(following))) return false;
+  // As in a .env file: DB_PASSWORD=value.
+  if (sign === '=' && /^[A-Z][A-Z\d_]+$/.test(name)) {
+    return !keepCode || !/^(?:process\.env|os\.environ|your|\d{1,5}$)/i.test(value);
+  }
+  if (!isQuoted && CONSTANT_OR_MEMBER.test(value)) return false;
+  // Not the first word of a sentence, as in "password: Too short".
+  if (!keepCode) return isQuoted || sign === '=' || !/^ \p{L}/u.test(following) || !/^\p{L}+$/u.test(value);
+  const isJson = isQuoted && /^\\?": ?$/.test(sign);
+  return isJson ? label === 'secret' && isJsonCredential(assignment) : isCodeCredential(assignment);
+}
+
+/** JSON with no spaces is a program's data. With them it may be a file of labels or of dependencies. */
+function isJsonCredential({ sign, value }: Assignment): boolean {
+  if (!sign.endsWith(' ')) return true;
+  return /^[!-~]{4,}$/.test(value) && !VERSION.test(value) && (/\d/.test(value) || !EXAMPLE.test(value));
+}
+
+/** In what may be source code, only a literal that could be somebody's real credential. */
+function isCodeCredential({ sign, value, isQuoted, following }: Assignment): boolean {
+  if (!looksRandom(value) || (value.length < 20 && EXAMPLE.test(value)) || VERSION.test(value)) return false;
+  if (isQuoted) return true;
+  const endsHere = sign === '=' || /^(?:$|[\r\n"'，。；]|\\n| [^=|&?])/.test(following);
+  return endsHere && !/[)}|?]/.test(value) && !/^:$| =|:=/.test(sign);
 }
 
 function looksRandom(value: string): boolean {
   return value.length >= 7 && /\d/.test(value) && /[A-Za-z]/.test(value) && !/\s/.test(value);
-}
-
-/** In what may be source code, only a literal that could be somebody's real credential. */
-function isCredential(value: string, isQuoted: boolean, sign: string, following: string): boolean {
-  if (!looksRandom(value) || (value.length < 20 && EXAMPLE.test(value)) || /^[\^~]?\d+\.\d+\./.test(value))
-    return false;
-  if (isQuoted) return true;
-  return !/[)}|?]/.test(value) && (sign === '=' || /^(?:$|[\r\n"'，。；]|\\n| [^=|&?])/.test(following));
 }

@@ -30,9 +30,10 @@ export function loosen(root: JsonSchema, adjust: Adjust = (schema) => schema): J
     }
     if (isObject(additionalProperties)) schema.additionalProperties = visit(additionalProperties, undefined);
     if (isObject(items)) schema.items = visit(items, labelOfItems(label));
-    if (prefixItems) schema.prefixItems = prefixItems.map((child) => visit(child, labelOfItems(label)));
-    if (anyOf) schema.anyOf = anyOf.map((child) => visit(child, label));
-    if (allOf) schema.allOf = allOf.map((child) => visit(child, label));
+    if (Array.isArray(prefixItems))
+      schema.prefixItems = prefixItems.map((child) => visit(child, labelOfItems(label)));
+    if (Array.isArray(anyOf)) schema.anyOf = anyOf.map((child) => visit(child, label));
+    if (Array.isArray(allOf)) schema.allOf = allOf.map((child) => visit(child, label));
     return adjust(schema, label);
   }
   return visit(portableSchema(root), undefined);
@@ -41,7 +42,8 @@ export function loosen(root: JsonSchema, adjust: Adjust = (schema) => schema): J
 /** Also lets a mask stand where a choice or a number would be masked. */
 export function schemaForMasked(root: JsonSchema, redactor: Redactor, options: RedactOptions): JsonSchema {
   return loosen(root, (schema, label) => {
-    const isMaskable = label === 'secret' || redactor.json(schema.enum, options) !== schema.enum;
+    const isMaskable =
+      label === 'secret' || label === 'phone' || redactor.json(schema.enum, options) !== schema.enum;
     if (isMaskable) delete schema.enum;
     const types = [schema.type].flat();
     const isNumber = types.includes('number') || types.includes('integer');

@@ -9,7 +9,7 @@ const NUMBER_SHAPES = [
   String.raw`(?:(?:\+|00)?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}`,
   String.raw`0(?:10|2\d|[3-9]\d\d)-[2-9]\d{6,7}`,
   String.raw`(?:\+?1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|[2-9]\d\d([.-])\d{3}\2)\d{4}`,
-  String.raw`\+[1-9](?:[ -]?\(\d{1,4}\))?(?:[ -]?\d){7,14}`,
+  String.raw`\+(?!\d{4}-\d\d-\d\d)[1-9](?:[ -]?\(\d{1,4}\))?(?:[ -]?\d){7,14}`,
 ];
 // Not a part of a longer word, a decimal or a UUID.
 const NUMBER = new RegExp(
@@ -23,6 +23,7 @@ const CHINESE_ID =
 const CARD =
   /^(?:(?:4\d{3}|5[1-5]\d\d|2(?:22[1-9]|2[3-9]\d|[3-6]\d\d|7[01]\d|720)|6011|65\d\d|35[2-8]\d)\d{12}|3[47]\d{13}|3[068]\d{12}|62\d{14,17})$/;
 const CHINESE_MOBILE = /^(?:(?:00)?86)?1[3-9]\d{9}$/;
+const INTERNATIONAL = /^(?:1\d{10}|[2-9]\d{9,14})$/;
 const LOCAL_PHONE = /^\+?(?:[ ().-]{0,2}\d){7,15}$/;
 
 function hasIdChecksum(digits: string): boolean {
@@ -46,7 +47,7 @@ function kindOf(written: string, digits: string, label: Label | undefined): Mask
   const isBare = written.length === digits.length;
   if (isBare && label === 'key') return undefined;
   if (CHINESE_MOBILE.test(digits)) return 'phone';
-  if (written.startsWith('+')) return digits.length >= (isBare ? 10 : 9) ? 'phone' : undefined;
+  if (written.startsWith('+')) return INTERNATIONAL.test(digits) ? 'phone' : undefined;
   if (CARD.test(digits) && hasLuhnChecksum(digits)) return 'card';
   return !isBare && digits.length <= 12 ? 'phone' : undefined;
 }
@@ -87,8 +88,10 @@ export function findEmails(text: string, found: Span[]): void {
   for (const { 0: domain, 1: before = '', 2: ending = '', index } of text.matchAll(EMAIL)) {
     const isEscape = text[index - before.length - 1] === '\\' && /^[nrt]./.test(before);
     const user = isEscape ? before.slice(1) : before;
-    if (FILE_ENDING.test(ending) || user === 'git') continue;
+    const start = index - user.length;
+    const isLogin = /:\/\/(?:[\w.-]*:[^\s/,\x22]*)?$/.test(text.slice(Math.max(start - 64, 0), start));
+    if (FILE_ENDING.test(ending) || user === 'git' || isLogin) continue;
     const mask = maskOf('email', /^\w./.test(user) ? `${user[0]}***` : undefined);
-    found.push({ start: index - user.length, end: index + domain.length, mask });
+    found.push({ start, end: index + domain.length, mask });
   }
 }

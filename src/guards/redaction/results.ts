@@ -6,6 +6,7 @@ import type {
   InputRequest,
   ReadResourceResult,
 } from '@modelcontextprotocol/server';
+import { isObject } from '../../core/json.ts';
 import type { RedactOptions, Redactor } from './redactor.ts';
 import type { Steps } from './steps.ts';
 
@@ -26,20 +27,16 @@ export class ResultMasker {
   }
 
   *tool(result: CallToolResult): Steps<CallToolResult> {
-    if (!result.content.every(isText)) {
-      const content = yield* each(result.content, (block) => this.#block(block));
-      return { ...(yield* this.value({ ...result, content: [] })), content };
+    const { content: blocks, structuredContent: data, ...rest } = result;
+    const structuredContent = yield* this.value(data);
+    const content: ContentBlock[] = [];
+    for (const block of blocks) {
+      const text = block.type === 'text' ? retold(block.text, data, structuredContent) : undefined;
+      if (text === undefined) content.push(yield* this.#block(block));
+      else if (Object.keys(block).length === 2) content.push({ type: 'text', text });
+      else content.push({ ...(yield* this.value({ ...block, text: '' })), text } as ContentBlock);
     }
-    const masked = yield* this.value(result);
-    if (masked === result || result.structuredContent === undefined) return masked;
-    // Names and types tell more in the data than in its text, and the two must not disagree.
-    const json = JSON.stringify(result.structuredContent);
-    const content = masked.content.map((block, index) =>
-      (result.content[index] as { text: string }).text === json
-        ? { ...block, text: JSON.stringify(masked.structuredContent) }
-        : block,
-    );
-    return { ...masked, content };
+    return { ...(yield* this.value(rest)), content, ...(data !== undefined && { structuredContent }) };
   }
 
   *resource(result: ReadResourceResult): Steps<ReadResourceResult> {
@@ -97,8 +94,26 @@ export class ResultMasker {
   }
 }
 
-function isText(block: ContentBlock): boolean {
-  return block.type === 'text';
+/**
+ * For a text that is the structured content again, the masked data as text. Names and types tell more in
+ * the data, and the two must not disagree.
+ */
+function retold(text: string, data: unknown, masked: unknown): string | undefined {
+  if (data === undefined || (text[0] !== '{' && text[0] !== '[')) return undefined;
+  // A list is sent as `{ result: [...] }`, since most hosts take only an object.
+  const part = (value: unknown): unknown => (text[0] === '[' && isObject(value) ? value.result : value);
+  const json = JSON.stringify(part(data));
+  if (text === json) return masked === data ? text : JSON.stringify(part(masked));
+  if (masked === data || withoutLayout(text) !== json) return undefined;
+  return JSON.stringify(part(masked), null, text.includes('\n') ? 2 : 0);
+}
+
+function withoutLayout(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text));
+  } catch {
+    return text;
+  }
 }
 
 export function* each<T>(items: readonly T[], change: (item: T) => Steps<T>): Steps<T[]> {

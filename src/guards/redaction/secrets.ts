@@ -49,7 +49,8 @@ export function findTokens(text: string, found: Span[]): void {
 const URL_PASSWORD =
   /:\\?\/\\?\/([^\s:/"'`<>[\]]{0,128}):(?!\d*[/?#,\\])((?:[^\s"'`<>@/]|\/(?!\/)){1,1024}(?:@[^\s"'`<>@/?,]{0,64}){0,4})@(?=[\p{L}\d[$/{%])/gu;
 /** A variable, a format field or stars, where a value would be. */
-export const STAND_IN = /^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|#?\{|%[sv(]|%\w+%$|<.*>$|\[.*\]$|[*xX.…•]{3,}$)/;
+export const STAND_IN =
+  /^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|#?\{[^:]*\}$|%[sv(]|%\w+%$|<.*>$|\[.*\]$|[*xX.…•]{3,}$)/;
 const EXAMPLE_LOGIN = /^user(?:name)?:(?:pass(?:word)?|pwd)$/i;
 
 export function findUrlPasswords(text: string, found: Span[]): void {
