@@ -66,6 +66,8 @@ export class Sandbox {
     const project = this.#project;
     const [session, before] = await Promise.all([this.#open(), survey(project)]);
     if (typeof session === 'string') throw cannotStart(session);
+    // Only a folder that exists can be hidden, and a command must not be the one to make it.
+    await mkdir(project.dataFolder, { recursive: true, mode: 0o700 }).catch(() => {});
     const rules = await this.#rules(session, before, exceptions);
     const launch = await this.#launch(session, { command, ...rules }).catch((error: unknown) => {
       throw cannotStart(messageOf(error));

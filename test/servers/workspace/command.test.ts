@@ -1,0 +1,167 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { CLI, runCli } from '../../support/cli.ts';
+import { tempFolder } from '../../support/files.ts';
+import { lacks } from '../../support/programs.ts';
+import { has, isWindows, lacksSandbox, openWorkspace, privateKey } from './support.ts';
+
+afterEach(() => void vi.unstubAllEnvs());
+
+/** No test looks at the real home folder. */
+async function openShell(files = {}, { home = tempFolder(), ...options } = {}) {
+  vi.stubEnv('HOME', home);
+  const session = await openWorkspace(files, { approves: true, ...options });
+  const run = async (command, more?) => (await session.call('run_command', { command, ...more })).structuredContent;
+  return { ...session, run };
+}
+
+async function serveOnLoopback(address) {
+  const requests: string[] = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    response.end('served');
+  }).listen(address);
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return { requests, port: server.address().port };
+}
+
+/** A command with a child in the background that can be found by its name. */
+function family() {
+  const name = `sleep 600.${Math.floor(Math.random() * 1e9)}`;
+  const isAlive = () => execFileSync('ps', ['-A', '-o', 'args'], { encoding: 'utf8' }).split('\n').includes(name);
+  return { command: `echo started; (trap '' TERM; ${name}) & wait`, isAlive };
+}
+
+describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () => {
+  test('gives both streams and the exit code, with long output cut in the middle', async () => {
+    const { pem, lines } = privateKey();
+    const { run } = await openShell({ 'key.txt': pem });
+    expect(await run('echo 你好 | cat; echo oops >&2; exit 3')).toMatchObject({ stdout: '你好\n', stderr: 'oops\n', exitCode: 3, sandboxed: true });
+    const { stdout } = await run('seq 1 300000');
+    expect(stdout).toMatch(/^1\n2\n.*\[Cut: \d+ characters.*\n300000\n$/s);
+    expect(stdout.length).toBeLessThan(10_000);
+    const cutKeys = await run('for n in 1 2 3 4 5 6 7 8; do cat key.txt; done');
+    for (const line of lines) expect(cutKeys.stdout).not.toContain(line.slice(-20));
+  });
+
+  test('runs a plain allowed command unasked, and asks about everything else', async () => {
+    const { ok, refused, questions, root } = await openShell({}, { approves: false, settings: { allowCommands: ['echo hi'] } });
+    expect(await ok('run_command', { command: `echo hi 'a; b' "c d"` })).toContain('hi a; b c d');
+    const others = ['echo hi && touch x', 'echo hi; touch x', 'echo hi\ntouch x', 'echo hi > x', 'echo hi "$(touch x)"', 'echo hi `touch x`', "sh -c 'echo hi'", 'echo hidden', 'A=1 echo hi'];
+    for (const command of others) await refused('run_command', { command });
+    expect([questions.length, readdirSync(root)]).toEqual([others.length, []]);
+  });
+
+  test('writes only in the workspace and its temp folder, and leaves nothing of its own there', async () => {
+    const outside = tempFolder();
+    const { run, root } = await openShell();
+    expect(await run('echo a > "$TMPDIR/a" && cp "$TMPDIR/a" b && ls -A')).toMatchObject({ stdout: 'b\n', exitCode: 0 });
+    expect((await run(`touch ${outside}/x`)).notes).toEqual([expect.stringContaining('sandbox')]);
+    expect([readdirSync(outside), readdirSync(root)]).toEqual([[], ['b']]);
+  });
+
+  test('sees no secret in files, the home folder, the data folder or the environment', async () => {
+    const home = tempFolder({ '.ssh/id_rsa': 'hush', '.aws/credentials': 'hush', '.config/gh/hosts.yml': 'hush', '.netrc': 'hush', 'prod.txt': 'hush', plain: 'visible' });
+    const data = tempFolder({ 'store.db': 'hush' });
+    vi.stubEnv('MCPWRIGHT_HOME', data);
+    vi.stubEnv('SERVICE_LOGIN', 'hush');
+    vi.stubEnv('WANTED', 'passed');
+    const { run, root } = await openShell({ '.env': 'hush', 'app/[id]/.env.local': 'hush', 'a/b/c/d/e/tls.key': 'hush' }, { home, settings: { passEnv: ['WANTED'] } });
+    symlinkSync(join(home, 'prod.txt'), join(root, '.env.prod'));
+    const { stdout } = await run(`cat .env.prod; grep -r . . ~ ${data}; env`);
+    expect(stdout).toMatch(/plain:visible.*WANTED=passed/s);
+    expect(stdout).not.toContain('hush');
+  });
+
+  test('cannot change protected files, and one that it makes is set aside', async () => {
+    const files = { '.env': 'old', '.cursor/mcp.json': 'old', 'stock.ts': 'old', '.git/hooks/pre-commit': 'old' };
+    const { run, root, text } = await openShell(files, { host: (top) => ({ moduleFiles: [join(top, 'stock.ts')] }) });
+    const { notes } = await run(`for f in ${Object.keys(files).join(' ')} .mcp.json; do echo new > $f; done; rm -f stock.ts; mv .cursor moved`);
+    expect(Object.keys(files).map(text)).toEqual(['old', 'old', 'old', 'old']);
+    expect(existsSync(join(root, '.mcp.json'))).toBe(false);
+    expect(notes[0]).toContain('.mcp.json is protected');
+  });
+
+  test.runIf(process.platform === 'linux')('can use git without seeing .git/config', async () => {
+    const { run, root } = await openShell({ a: '' });
+    execFileSync('git', ['init', '-q'], { cwd: root });
+    execFileSync('git', ['remote', 'add', 'origin', 'https://hush@example.com/a.git'], { cwd: root });
+    const { stdout, exitCode } = await run('cat .git/config; git remote -v; git status --short');
+    expect([exitCode, stdout]).toEqual([0, expect.stringContaining('?? a')]);
+    expect(stdout).not.toContain('hush');
+  });
+
+  test('cannot approve a call', async () => {
+    const root = tempFolder();
+    const env = { HOME: tempFolder(), MCPWRIGHT_HOME: join(root, 'data') };
+    vi.stubEnv('MCPWRIGHT_HOME', env.MCPWRIGHT_HOME);
+    const { refused } = await openShell({}, { root, onQuestion: undefined, store: join(root, 'data/store.db') });
+    const [, id] = /mcpwright approve (\S+)/.exec(await refused('run_command', { command: 'touch made' }));
+    const list = `MCPWRIGHT_HOME=${env.MCPWRIGHT_HOME} ${process.execPath} ${CLI} approve --json`;
+    expect((await runCli(['approve', '--json'], { env })).stdout).toContain(id);
+    const { run } = await openShell({}, { root });
+    expect(JSON.stringify(await run(`${list}; ls data`))).not.toContain(id);
+    await run(`${list} ${id}`);
+    expect(await refused('run_command', { command: 'touch made' })).toContain('approval');
+  });
+
+  test.skipIf(lacks('curl and socat', has('curl', '-V') && (process.platform !== 'linux' || has('socat', '-V'))))('reaches only the hosts in allowDomains', async () => {
+    for (const name of ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY']) vi.stubEnv(name, undefined);
+    const socket = join(tempFolder(), 's');
+    const [allowed, other, local] = await Promise.all([{ host: '127.0.0.1', port: 0 }, { host: '127.0.0.1', port: 0 }, socket].map(serveOnLoopback));
+    const get = ({ port }) => `curl -sS --noproxy '' http://127.0.0.1:${port}/`;
+    expect((await (await openShell()).run(get(allowed))).exitCode).not.toBe(0);
+    expect(allowed.requests).toEqual([]);
+    const { run } = await openShell({}, { settings: { allowDomains: [`127.0.0.1:${allowed.port}`] } });
+    // The proxy's end inside the sandbox starts beside the command.
+    expect((await run(`${get(allowed)} --retry 5 --retry-connrefused`)).stdout).toBe('served');
+    await run(`${get(other)}; curl --noproxy '*' http://127.0.0.1:${other.port}/; curl --noproxy '*' --unix-socket ${socket} http://localhost/`);
+    expect([other.requests, local.requests]).toEqual([[], []]);
+  });
+
+  test('outlasts the default timeout of the guards, and reports progress', async () => {
+    const { call } = await openShell({}, { guards: { approveAll: true, policy: { timeout: 300 } } });
+    const onprogress = vi.fn();
+    const result = await call('run_command', { command: 'sleep 1.5; echo done' }, { onprogress });
+    expect(result.structuredContent.stdout).toBe('done\n');
+    expect(onprogress).toHaveBeenCalled();
+  });
+});
+
+describe.skipIf(isWindows).each([
+  ['with', 'plain'],
+  ['without', 'odd [name]'],
+])('run_command %s a sandbox', (_, name) => {
+  function rootNamed() {
+    const root = join(tempFolder(), name);
+    mkdirSync(root);
+    return root;
+  }
+
+  test('ends the whole process tree on a timeout and on a cancel', async () => {
+    const { call } = await openShell({}, { root: rootNamed() });
+    const [slow, cancelled] = [family(), family()];
+    const controller = new AbortController();
+    const pending = call('run_command', { command: cancelled.command }, { signal: controller.signal }).catch(() => {});
+    await expect.poll(cancelled.isAlive).toBe(true);
+    controller.abort();
+    await pending;
+    expect(await call('run_command', { command: slow.command, timeout: 0.5 })).toMatchObject({ isError: true, structuredContent: { timedOut: true } });
+    await expect.poll(() => [slow.isAlive(), cancelled.isAlive()]).toEqual([false, false]);
+  });
+});
+
+test.skipIf(isWindows)('where there is no sandbox, even an allowed command is asked about, and the question says so', async () => {
+  vi.stubEnv('PATH', tempFolder());
+  vi.stubEnv('SERVICE_LOGIN', 'hush');
+  const { run, questions } = await openShell({}, { settings: { allowCommands: ['export'] } });
+  const { sandboxed, stdout } = await run('export -p');
+  expect([sandboxed, questions]).toEqual([false, [expect.stringContaining('not sandboxed')]]);
+  expect(stdout).toContain('HOME');
+  expect(stdout).not.toContain('hush');
+});
