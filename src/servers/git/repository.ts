@@ -69,7 +69,7 @@ export class Repository {
     const [path, rules] = await Promise.all([trustedPath(project.root), project.rules()]);
     const program = await findProgram('git', path);
     if (!program)
-      throw new ToolError('git is not installed, or not on the PATH.', {
+      throw new ToolError('git is not installed, or not on the PATH outside the workspace.', {
         hint: 'Ask the user to install it.',
       });
     const signing = Object.fromEntries(SIGNING_VARIABLES.map((name) => [name, process.env[name]]));
@@ -200,7 +200,7 @@ export class Repository {
 }
 
 export function isFilter(key: string): boolean {
-  return /^filter\..*\.(?:clean|smudge|process)$/s.test(key);
+  return /^(?:filter|lfs\.extension)\..*\.(?:clean|smudge|process)$/s.test(key);
 }
 
 const NEXT_STEPS: [symptom: RegExp, hint: string][] = [

@@ -4,7 +4,7 @@ import { quote } from '../project/environment.ts';
 import { Excerpt } from '../project/excerpt.ts';
 import { start } from '../project/process.ts';
 import type { Sandbox } from '../project/sandbox.ts';
-import { GIT_CREDENTIAL } from '../project/sandbox-rules.ts';
+import { GIT_CREDENTIAL } from '../project/git-folder.ts';
 import { GIT_ENV, gitError, isFilter, type Repository } from './repository.ts';
 
 /** One git command that changes the repository, checked and not yet run. */

@@ -1,5 +1,5 @@
-/** Keeps a result under the output cap in any script: a token is seldom less than two bytes and a half. */
-export const PAGE_BYTES = 40_000;
+/** Keeps a result under the output cap in any script: a token is seldom less than two bytes. */
+export const PAGE_BYTES = 36_000;
 
 /** Collects lines until a page is full. */
 export class LinePage {
@@ -33,6 +33,8 @@ export function safeCut(text: string, index: number): number {
   if (/[\udc00-\udfff]/.test(text.charAt(index))) return index - 1;
   if (!WORD_CHARACTER.test(text.charAt(index))) return index;
   for (let cut = index; cut >= index - LONGEST_WORD; cut--) {
+    // A backslash stays with its letter, as in the \n between the lines of a key in JSON.
+    if (text.charAt(cut - 1) === '\\') return cut - 1;
     if (!WORD_CHARACTER.test(text.charAt(cut - 1))) return cut;
   }
   return index;

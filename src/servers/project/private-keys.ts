@@ -32,9 +32,9 @@ export function keyHider(source: string): (piece: string) => string {
   const isKey = (word: string): boolean => words.has(word) || (word.length >= 16 && material.includes(word));
   return (piece) =>
     piece.replace(WORD, (word) => {
-      if (isKey(word)) return MASK;
-      // In a diff, "+" marks an added line.
-      return word.startsWith('+') && isKey(word.slice(1)) ? `+${MASK}` : word;
+      // In a diff, "+" marks an added line, once for each side of a merge.
+      const marks = ['', '+', '++'].find((start) => word.startsWith(start) && isKey(word.slice(start.length)));
+      return marks === undefined ? word : marks + MASK;
     });
 }
 

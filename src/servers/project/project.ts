@@ -4,7 +4,7 @@ import { isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ToolError } from '../../core/errors.ts';
 import { dataFolder } from '../../core/paths.ts';
-import { fold, type Kind, type Protection, protectionByName } from './protection.ts';
+import { fold, type Kind, type Protection, pathMatcher, protectionByName } from './protection.ts';
 import { entryPathOf, inside, isWindowsAlias, kindOf, realPathOf, statsOf } from './real-path.ts';
 import { chooseRoot, type ProjectSettings, type Surroundings } from './settings.ts';
 
@@ -25,11 +25,18 @@ export type Rules = (path: string, kind?: Kind) => Protection | undefined;
 export type Access = 'read' | 'write' | 'name' | 'replace';
 
 const MAX_PATH_LENGTH = 4096;
+/** The node_modules folder that mcpwright is installed in, folded. */
+const OWN_PACKAGES = /^.*?\/node_modules\//.exec(
+  fold(fileURLToPath(import.meta.url).replaceAll('\\', '/')),
+)?.[0];
 const REASONS: Record<Exclude<Protection, 'loaded'>, [what: string, hint: string]> = {
   secret: ['it may hold secrets', 'It is neither read nor written. Ask the user for what you need.'],
   git: ["it is git's own data", 'Use the git tools.'],
   policy: ['it decides what runs later', 'It can be read. Ask the user to make the change.'],
 };
+
+/** What one server is told to protect, the other on that root must not show, as git would in a diff. */
+const openProjects = new Set<Project>();
 
 export function isHidden(protection: Protection | undefined): boolean {
   return protection === 'secret' || protection === 'git';
@@ -54,7 +61,12 @@ export class Project {
     this.root = chooseRoot(settings, host);
     this.settings = settings;
     this.host = host;
-    this.#byName = protectionByName(settings.protect, settings.unprotect);
+    this.#byName = protectionByName(settings.unprotect);
+    openProjects.add(this);
+  }
+
+  close(): void {
+    openProjects.delete(this);
   }
 
   /** Made anew for each call, because links on the way to the named files may have changed. */
@@ -71,11 +83,14 @@ export class Project {
       spellings(this.host.configFiles),
       spellings(this.host.moduleFiles),
     ]);
+    const peers = [...openProjects].filter(({ root }) => root === this.root);
+    const isAdded = pathMatcher(peers.flatMap(({ settings }) => settings.protect ?? []));
     return (path, kind = 'file') => {
       const folded = fold(path);
       const whole = folded === '' ? top : `${top}${folded}/`;
       if (data.some((folder) => whole.startsWith(folder))) return 'secret';
       const named = this.#byName(folded, kind);
+      if (named !== 'git' && isAdded(folded)) return 'secret';
       if (named) return named;
       if (configs.includes(whole)) return 'policy';
       // Packages that this process runs from, such as ripgrep, are loaded code as well.
@@ -123,11 +138,6 @@ export class Project {
     return typed;
   }
 }
-
-/** The node_modules folder that mcpwright is installed in, folded. */
-const OWN_PACKAGES = /^.*?\/node_modules\//.exec(
-  fold(fileURLToPath(import.meta.url).replaceAll('\\', '/')),
-)?.[0];
 
 function outside(given: string): ToolError {
   return new ToolError(`${given} is outside the workspace, or leads out of it through a link.`, {

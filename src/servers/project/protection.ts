@@ -58,24 +58,20 @@ export function fold(path: string): string {
 }
 
 /** Judges a folded path, relative to the root and with forward slashes, by its name alone. */
-export function protectionByName(
-  protect: readonly string[] = [],
-  unprotect: readonly string[] = [],
-): (folded: string, kind: Kind) => Protection | undefined {
-  const isAdded = pathMatcher(protect);
+export function protectionByName(unprotect: readonly string[] = []): (folded: string, kind: Kind) => Protection | undefined {
   const isExempt = pathMatcher(unprotect);
   return (folded, kind) => {
     if (GIT_FOLDER.test(folded)) return 'git';
     // A folder named .env is a Python environment, and one named credentials is source code.
     const isSecretFile = kind !== 'folder' && SECRET_FILE.test(folded) && !NOT_SECRET.test(folded);
-    if (isAdded(folded) || ((isSecretFile || SECRET_FOLDER.test(folded)) && !isExempt(folded)))
+    if ((isSecretFile || SECRET_FOLDER.test(folded)) && !isExempt(folded))
       return 'secret';
     return POLICY_FILE.test(folded) || (kind === 'link' && HOST_FOLDER.test(folded)) ? 'policy' : undefined;
   };
 }
 
 /** A pattern matches at any depth, and covers all that is in a folder. */
-function pathMatcher(patterns: readonly string[]): (folded: string) => boolean {
+export function pathMatcher(patterns: readonly string[]): (folded: string) => boolean {
   const stems = patterns.map((pattern) =>
     fold(pattern.replaceAll('\\', '/')).replace(/^(?:\.|\*\*)?\/|\/$/g, ''),
   );

@@ -18,6 +18,7 @@ const ready = import(library).then(async ({ SandboxManager: manager }) => {
   return manager;
 });
 ready.catch(() => {});
+const written = new Map();
 let turn = Promise.resolve();
 process.on('message', ({ id, command, filesystem, standIns }) => {
   turn = turn.then(async () => {
@@ -25,7 +26,12 @@ process.on('message', ({ id, command, filesystem, standIns }) => {
     const files = standIns.map(({ path }) => ({ path, mode: 'mask', injectHosts: [] }));
     const store = manager.getMaskedFileStore();
     const write = Object.getPrototypeOf(store).write.bind(store);
-    store.write = (key) => write(id + key, standIns.find(({ path }) => key.endsWith(path))?.content ?? '');
+    // Left to itself, the library would fill a masked file with a random word.
+    store.write = (key) => {
+      const content = standIns.find(({ path }) => key.endsWith(path))?.content ?? '';
+      if (!written.has(content)) written.set(content, write(content, content));
+      return written.get(content);
+    };
     const wrapped = await manager.wrapWithSandbox(command, undefined, { filesystem, credentials: { files } });
     process.send({ id, wrapped });
   }).catch((error) => process.connected && process.send({ id, problem: error.message }));

@@ -1,12 +1,16 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { isUtf8 } from 'node:buffer';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Project } from './project.ts';
 import { fold, type Protection, protectionByName } from './protection.ts';
 import { ifMissing, inside, realPathOf, statsOf } from './real-path.ts';
-import { walk } from './walk.ts';
+import { GIT_CREDENTIAL, gitConfigs, layoutOnly } from './git-folder.ts';
+import type { WrapRequest } from './sandbox-helper.ts';
+import type { Survey } from './sandbox-survey.ts';
 
+const OWN_FOLDER = dirname(fileURLToPath(import.meta.url));
 /** Where programs keep logins, besides the names that are secret anywhere. */
 const HOME_CREDENTIALS = `.docker .password-store .terraform.d .oci .aliyun .tccli .ossutilconfig .s3cfg .boto
   .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties
@@ -17,28 +21,62 @@ const HOME_CREDENTIALS = `.docker .password-store .terraform.d .oci .aliyun .tcc
 /** Folders of every program's settings and logins, of which only these parts stay readable. */
 const SETTINGS_FOLDERS = ['.config', 'Library/Application Support'];
 const TOOL_SETTINGS = /^(?:git|go|nvm|fnm|mise|uv|pypoetry|virtualenv|fontconfig|matplotlib|jetbrains)$/i;
-/** Installed packages are public, and full of certificates and test keys that they need. */
-const PACKAGES = /(?:^|\/)(?:node_modules|site-packages)$/;
+/** The library would let every command write to these. */
+const LIBRARY_FOLDERS = ['/tmp/claude', '/private/tmp/claude', '~/.npm/_logs', '~/.claude/debug'];
+/** The library reads these in a path as a pattern. */
+export const WILDCARD = /[*?[\]]/g;
 
-export type Survey = Map<string, Protection>;
+/** What the git server adds to the rules for one run. */
+export interface Exceptions {
+  /** git folders in which all but the config and the hooks may be written. */
+  gitFolders: readonly string[];
+  /** Protected files that the user has agreed to have changed. */
+  approved: readonly string[];
+}
 
-/** Everything protected that is in the project now, by absolute path. */
-export async function survey(project: Project): Promise<Survey> {
-  const rules = await project.rules();
-  const found: Survey = new Map();
-  const visit: Parameters<typeof walk>[1] = (path, kind) => {
-    if (kind === 'folder' && PACKAGES.test(path)) return false;
-    const protection = rules(path, kind);
-    if (protection) found.set(join(project.root, path), protection);
-    return !protection;
-  };
-  // A command could make an unreadable folder readable again.
-  await walk(project.root, visit, (path) => void found.set(join(project.root, path), 'secret'));
-  return found;
+/** What one command may read and write. */
+export async function sandboxRules(
+  project: Project,
+  { found }: Survey,
+  temp: string,
+  { gitFolders, approved }: Exceptions,
+): Promise<Omit<WrapRequest, 'command'>> {
+  const { root, host } = project;
+  const having = (wanted: Protection): string[] => [...found.keys()].filter((path) => found.get(path) === wanted);
+  const repositories = new Set([...having('git'), ...ancestors(root).map((folder) => join(folder, '.git')), ...gitFolders]);
+  const configs = (await Promise.all([...repositories].map(gitConfigs))).flat();
+  const hidden = [...having('secret'), ...(await secretsOutside(project))];
+  const standIns: WrapRequest['standIns'] = [];
+  for (const path of configs) {
+    const content = await readFile(path);
+    if (process.platform === 'linux' && isUtf8(content)) standIns.push({ path, content: layoutOnly(String(content)) });
+    else if (GIT_CREDENTIAL.test(String(content))) hidden.push(path);
+  }
+
+  const readOnly = new Set([
+    ...found.keys(),
+    ...configs,
+    ...gitFolders.flatMap((folder) => ['hooks', 'modules', 'commondir'].map((name) => join(folder, name))),
+    ...(host.moduleFiles ?? []),
+    ...(await ownPackages(root)),
+    project.dataFolder,
+    ...LIBRARY_FOLDERS.map((folder) => folder.replace(/^~/, homedir)),
+  ]);
+  const denyWrite: string[] = [];
+  for (const path of readOnly) {
+    if (gitFolders.includes(path) || approved.includes(path)) continue;
+    // A rule for a path that is not there would put a placeholder in the project.
+    if (await stat(path).catch(() => false)) denyWrite.push(path);
+  }
+  // Only a rule against reading can be given as a pattern, and it stops writing too.
+  const denyRead = [...hidden, ...denyWrite.filter((path) => path.search(WILDCARD) >= 0)]
+    .filter((path) => !approved.includes(path))
+    .map((path) => path.replace(WILDCARD, '?'));
+  return { filesystem: { allowWrite: [root, temp, ...gitFolders], denyWrite, denyRead }, standIns };
 }
 
 /** The user's credentials, our data, and the secrets beside the config and in the folders above the root. */
-export async function secretsOutside(project: Project): Promise<string[]> {
+async function secretsOutside(project: Project): Promise<string[]> {
   const home = homedir();
   const byName = protectionByName();
   const listed = async (folder: string, isSecret: (name: string, isFolder: boolean) => boolean) =>
@@ -57,19 +95,17 @@ export async function secretsOutside(project: Project): Promise<string[]> {
   const known = [...HOME_CREDENTIALS.split(/\s+/), '.config/git/credentials'].map((path) => join(home, path));
   const needed = [project.root, process.execPath, OWN_FOLDER];
   const credentials = [...known, ...found.flat()].filter((path) =>
-    needed.every((n) => inside(path, n) === undefined),
+    needed.every((each) => inside(path, each) === undefined),
   );
   return [project.dataFolder, ...credentials];
 }
 
-export function ancestors(path: string): string[] {
+function ancestors(path: string): string[] {
   return path === dirname(path) ? [] : [dirname(path), ...ancestors(dirname(path))];
 }
 
-const OWN_FOLDER = dirname(fileURLToPath(import.meta.url));
-
 /** mcpwright's own code and the packages it needs, where the project has them: they run outside the sandbox. */
-export async function ownPackages(root: string): Promise<string[]> {
+async function ownPackages(root: string): Promise<string[]> {
   if (!inside(root, OWN_FOLDER)?.includes('node_modules/')) return [];
   const folders = new Set([dirname(OWN_FOLDER)]);
   for (const folder of folders) {
@@ -87,22 +123,3 @@ export async function ownPackages(root: string): Promise<string[]> {
   return [...folders];
 }
 
-/** The config files in a git folder: its own, its linked work trees' and its submodules'. */
-export async function gitConfigs(gitFolder: string): Promise<string[]> {
-  const found: string[] = [];
-  await walk(gitFolder, (path, kind) => {
-    if (kind === 'file' && /(?:^|\/)config(?:\.worktree)?$/.test(path)) found.push(join(gitFolder, path));
-    return /^(?:modules|worktrees)(?:\/|$)/.test(path) && !/\/(?:objects|refs|logs|hooks|lfs)$/.test(path);
-  });
-  return found;
-}
-
-export const GIT_CREDENTIAL = /:\/\/[^\s/]*@|extraheader|credential|token|passw|smtppass|secret|api-?key/i;
-const GIT_LAYOUT =
-  /^\s*(?:\[(?:core|extensions)\]|(?:repositoryformatversion|bare|worktree|worktreeconfig|filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|sparsecheckout|sparsecheckoutcone|objectformat|refstorage)\s*=[^#;]*)\s*$/i;
-
-/** git cannot start without its config, so commands get one that has only the layout of the repository. */
-export function layoutOnly(config: string): string {
-  const lines = config.split('\n').filter((line) => GIT_LAYOUT.test(line));
-  return ['[core]', ...lines, ''].join('\n');
-}

@@ -1,32 +1,14 @@
-import { isUtf8 } from 'node:buffer';
-import { mkdir, mkdtemp, readFile, realpath, rename } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { messageOf, ToolError } from '../../core/errors.ts';
 import { commandEnvironment, findProgram, quote, trustedPath } from './environment.ts';
 import { Excerpt } from './excerpt.ts';
 import { type Launch, start } from './process.ts';
-import { isHidden, type Project } from './project.ts';
-import { inside, statsOf } from './real-path.ts';
+import type { Project } from './project.ts';
 import { SandboxHelper, type WrapRequest } from './sandbox-helper.ts';
-import {
-  ancestors,
-  GIT_CREDENTIAL,
-  gitConfigs,
-  layoutOnly,
-  ownPackages,
-  type Survey,
-  secretsOutside,
-  survey,
-} from './sandbox-rules.ts';
-
-/** What the git server adds to the rules for one run. */
-export interface Exceptions {
-  /** git folders in which all but the config and the hooks may be written. */
-  gitFolders?: readonly string[];
-  /** Protected files that the user has agreed to have changed. */
-  approved?: readonly string[];
-}
+import { type Exceptions, sandboxRules, WILDCARD } from './sandbox-rules.ts';
+import { setAside, survey } from './sandbox-survey.ts';
 
 export interface Confined {
   launch: Launch;
@@ -41,9 +23,6 @@ interface Session {
   temp: string;
 }
 
-/** The library reads these in a path as a pattern. */
-const WILDCARD = /[*?[\]]/g;
-const LIBRARY_FOLDERS = ['/tmp/claude', '/private/tmp/claude'];
 const PROXY_VARIABLE = /^(?:https?|no)_proxy$/i;
 const PROBE_MS = 30_000;
 
@@ -62,17 +41,19 @@ export class Sandbox {
     return typeof session === 'string' ? session : undefined;
   }
 
-  async confine(command: string, exceptions: Exceptions = {}): Promise<Confined> {
+  async confine(command: string, exceptions: Exceptions = { gitFolders: [], approved: [] }): Promise<Confined> {
     const project = this.#project;
-    const [session, before] = await Promise.all([this.#open(), survey(project)]);
+    const session = await this.#open();
     if (typeof session === 'string') throw cannotStart(session);
     // Only a folder that exists can be hidden, and a command must not be the one to make it.
     await mkdir(project.dataFolder, { recursive: true, mode: 0o700 }).catch(() => {});
-    const rules = await this.#rules(session, before, exceptions);
+    const look = () => survey(project, exceptions.gitFolders);
+    const before = await look();
+    const rules = await sandboxRules(project, before, session.temp, exceptions);
     const launch = await this.#launch(session, { command, ...rules }).catch((error: unknown) => {
       throw cannotStart(messageOf(error));
     });
-    return { launch, sweep: () => this.#sweep(before, exceptions) };
+    return { launch, sweep: async () => setAside(project, before, await look(), exceptions.approved) };
   }
 
   async close(): Promise<void> {
@@ -140,82 +121,12 @@ export class Sandbox {
       command: `export ${exports.join(' ')}; ${request.command}`,
     });
     const env = { ...commandEnvironment(this.#project), PATH: path };
-    // Without --norc, bash reads ~/.bashrc when its input is a socket, as Node's pipes are.
+    // A top-level bash reads ~/.bashrc when its input is a socket, as Node's pipes are: hence --norc and SHLVL.
     return {
       argv: [shell, '--norc', '-c', `exec ${wrapped}`],
       cwd: this.#project.root,
       env: { ...env, SHLVL: '1' },
     };
-  }
-
-  async #rules(
-    { temp }: Session,
-    found: Survey,
-    { gitFolders = [], approved = [] }: Exceptions,
-  ): Promise<Omit<WrapRequest, 'command'>> {
-    const { root } = this.#project;
-    const paths = (...wanted: string[]): string[] =>
-      [...found].flatMap(([path, kind]) => (wanted.includes(kind) && !approved.includes(path) ? path : []));
-    const above = ancestors(root).map((folder) => join(folder, '.git'));
-    const configs = (
-      await Promise.all([...new Set([...paths('git'), ...above, ...gitFolders])].map(gitConfigs))
-    ).flat();
-    const hidden = [...paths('secret'), ...(await secretsOutside(this.#project))];
-    const standIns: WrapRequest['standIns'] = [];
-    for (const path of configs) {
-      const content = await readFile(path);
-      const canStandIn = process.platform === 'linux' && isUtf8(content);
-      if (canStandIn) standIns.push({ path, content: layoutOnly(String(content)) });
-      else if (GIT_CREDENTIAL.test(String(content))) hidden.push(path);
-    }
-    const readOnly = [
-      ...paths('secret', 'policy', 'loaded', 'git').filter((path) => !gitFolders.includes(path)),
-      ...gitFolders.flatMap((folder) => ['hooks', 'modules'].map((name) => join(folder, name))),
-      ...configs,
-      ...(await ownPackages(root)),
-      this.#project.dataFolder,
-      ...LIBRARY_FOLDERS,
-      ...['.npm/_logs', '.claude/debug'].map((folder) => join(homedir(), folder)),
-    ];
-    // A rule for a path that is not there would put a placeholder in the project.
-    const present = await Promise.all(
-      readOnly.map(async (path) => ((await statsOf(path).catch(() => {})) ? path : [])),
-    );
-    const denyWrite = present.flat();
-    // Only a rule against reading can be given as a pattern, and it stops writing too.
-    const denyRead = [...hidden, ...denyWrite.filter((path) => path.search(WILDCARD) >= 0)];
-    return {
-      filesystem: {
-        allowWrite: [root, temp, ...gitFolders],
-        denyWrite,
-        denyRead: denyRead.map((path) => path.replace(WILDCARD, '?')),
-      },
-      standIns,
-    };
-  }
-
-  /** Linux cannot forbid a name that does not exist yet, so such files are renamed once the command ends. */
-  async #sweep(before: Survey, { gitFolders = [], approved = [] }: Exceptions): Promise<string[]> {
-    const { root, host } = this.#project;
-    const loadsDotenv = [root, ...(host.configFiles ?? []).map(dirname)];
-    const made = [...(await survey(this.#project))]
-      .filter(([path]) => !before.has(path) && !approved.includes(path))
-      .filter(
-        ([path, kind]) =>
-          !isHidden(kind) || (/^\.env/i.test(basename(path)) && loadsDotenv.includes(dirname(path))),
-      )
-      .map(([path]) => path);
-    // In a main git folder, this file would make git take its config from elsewhere.
-    for (const folder of gitFolders.filter((each) => basename(dirname(each)) !== 'worktrees')) {
-      if (await statsOf(join(folder, 'commondir'))) made.push(join(folder, 'commondir'));
-    }
-    return Promise.all(
-      made.map(async (path) => {
-        const aside = `${path}.blocked-${Date.now().toString(36)}`;
-        await rename(path, aside);
-        return `${inside(root, path) ?? basename(path)} is protected and appeared while the command ran, so it was renamed to ${basename(aside)}. The user can rename it back.`;
-      }),
-    );
   }
 }
 

@@ -3,6 +3,7 @@ import { mkdir, open, realpath, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { digest } from '../../core/json.ts';
 import type { Place } from '../project/project.ts';
+import { fold } from '../project/protection.ts';
 import { swapped } from './open.ts';
 
 export const TEMP_ENDING = '.mcpwright-tmp';
@@ -10,7 +11,7 @@ export const TEMP_ENDING = '.mcpwright-tmp';
 /** Makes the parent folders, and makes sure that no link has been swapped into the path since its check. */
 export async function prepareFolder({ real, path }: Place): Promise<string | undefined> {
   const firstMade = await mkdir(dirname(real), { recursive: true });
-  if ((await realpath(dirname(real))) !== dirname(real)) throw swapped(path);
+  if (fold(await realpath(dirname(real))) !== fold(dirname(real))) throw swapped(path);
   return firstMade;
 }
 

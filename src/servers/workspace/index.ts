@@ -65,7 +65,10 @@ export function workspace(options: WorkspaceOptions = {}, host: Surroundings = {
     },
     resources: resources(project),
     prompts: prompts(project),
-    close: sandbox.close,
+    close() {
+ project.close();
+ return sandbox.close();
+},
   });
   return service;
 }

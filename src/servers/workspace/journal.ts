@@ -13,7 +13,7 @@ import {
   statfs,
   writeFile,
 } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { milliseconds } from '../../core/duration.ts';
 import { digest } from '../../core/json.ts';
 import { MiB } from '../../core/limits.ts';
@@ -58,6 +58,7 @@ export class Journal {
   readonly #folder: string;
   readonly #maxBytes: number;
   #lastTime = 0;
+  #tidied: Promise<unknown> | undefined;
 
   constructor({ dataFolder, root }: Project, maxMiB: number) {
     this.#folder = join(dataFolder, 'journal', digest(root).slice(0, 16));
@@ -121,19 +122,27 @@ export class Journal {
     return fingerprint(join(folder, 'before'));
   }
 
-  forget({ folder }: Pick<Entry, 'folder'>): Promise<void> {
+  forget({ folder }: Entry): Promise<void> {
     return rm(folder, { recursive: true, force: true });
   }
 
-  /** Drops what has expired on the way. */
   async #names(): Promise<string[]> {
-    const all = (await readdir(this.#folder).catch(ifMissing)) ?? [];
-    const names = all.filter((name) => /^\d+-\w+-\d+$/.test(name));
-    const oldest = Date.now() - KEPT_MS;
-    const isKept = (name: string): boolean => Number.parseInt(name, 10) >= oldest;
-    for (const name of names) if (!isKept(name)) await this.forget({ folder: join(this.#folder, name) });
-    return names.filter(isKept);
+    // The journals of projects that are never opened again expire too.
+    this.#tidied ??= readdir(dirname(this.#folder))
+      .then((projects) => Promise.all(projects.map((name) => unexpired(join(dirname(this.#folder), name)))))
+      .catch(() => {});
+    await this.#tidied;
+    return unexpired(this.#folder);
   }
+}
+
+/** The names of a journal's entries. Drops what has expired on the way. */
+async function unexpired(journal: string): Promise<string[]> {
+  const names = ((await readdir(journal).catch(ifMissing)) ?? []).filter((name) => /^\d+-\w+-\d+$/.test(name));
+  const oldest = Date.now() - KEPT_MS;
+  const isKept = (name: string): boolean => Number.parseInt(name, 10) >= oldest;
+  for (const name of names) if (!isKept(name)) await rm(join(journal, name), { recursive: true, force: true });
+  return names.filter(isKept);
 }
 
 export function fingerprintOfBytes(bytes: Buffer): string {

@@ -95,7 +95,7 @@ export function globMatcher(given: string, folder: string, root: string): (path:
     .replace(/\/$/, '/**')
     .replace(/^\.?\//, '');
   if (
-    glob === '' ||
+    /^!?$/.test(glob) ||
     glob.split('/').some((part) => part === '..' || part.split(/\*+/).length > MAX_STARS + 1)
   ) {
     throw new ToolError(`${JSON.stringify(given)} is not a pattern that can be used.`, {
@@ -103,7 +103,9 @@ export function globMatcher(given: string, folder: string, root: string): (path:
     });
   }
   const isNegated = glob.startsWith('!');
-  const expression = picomatch.makeRe(isNegated ? glob.slice(1) : glob, {
+  // picomatch would read these as in a regular expression; in (auth)/+page.ts they are letters.
+  const plain = glob.slice(Number(isNegated)).replace(/[()|+]/g, '\\$&');
+  const expression = picomatch.makeRe(plain, {
     dot: true,
     nocase: true,
     noextglob: true,

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { tempFolder } from '../../support/files.ts';
@@ -79,6 +79,16 @@ describe.skipIf(lacksGit || isWindows || lacksSandbox())('hooks and filters', ()
     expect(await ok('git_commit', { message: 'second' })).not.toContain('hush');
     expect(git('show', '--format=%an', '--name-only')).toBe('Local Name\n\na');
     expect([git('show', 'HEAD:a'), readdirSync(outside), questions, text('.git/config')]).toEqual(['fixed', [], [], config]);
+  });
+
+  test('cannot leave a link in .git for a later git to write through', async () => {
+    const outside = tempFolder({ file: 'mine' });
+    const { ok, git, write } = await openRepository({ a: '1' });
+    write({ '.git/hooks/post-commit': `#!/bin/sh\nln -sf ${outside}/file .git/COMMIT_EDITMSG\n`, b: '' }, 0o755);
+    git('add', 'b');
+    expect(await ok('git_commit', { message: 'second' })).toContain('.git/COMMIT_EDITMSG');
+    git('-c', 'core.hooksPath=none', 'commit', '--allow-empty', '--message', 'third');
+    expect(readFileSync(join(outside, 'file'), 'utf8')).toBe('mine');
   });
 
   test('a failing hook stops the commit, and its output is shown', async () => {

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { git as gitServer } from '../../../src/servers/git/index.ts';
 import { tempFolder } from '../../support/files.ts';
 import { lacks } from '../../support/programs.ts';
-import { has, isWindows, privateKey, talkTo } from '../workspace/support.ts';
+import { has, isWindows, openWorkspace, privateKey, talkTo } from '../workspace/support.ts';
 import { openRepository } from './support.ts';
 
 describe.skipIf(lacks('git', has('git', '--version')))('reading a repository', () => {
@@ -74,6 +74,13 @@ describe.skipIf(lacks('git', has('git', '--version')))('reading a repository', (
     expect(await refused('git_blame', { path: '.env' })).toContain('is protected');
     for (const ref of [git('rev-parse', 'HEAD:.env'), ':.env', ':0:.env', 'HEAD:*', 'HEAD^{tree}']) expect(await refused('git_show', { ref })).not.toContain('hush');
     await refused('git_diff', { ref: 'HEAD:.env..HEAD:a' });
+  });
+
+  test('also hides what the workspace server on the same root is told to protect', async () => {
+    const { ok, root } = await openRepository({ 'hr/pay.csv': 'hush' });
+    expect(await ok('git_show', { ref: 'HEAD' })).toContain('hush');
+    await openWorkspace({}, { root, settings: { protect: ['hr'] } });
+    expect(await ok('git_show', { ref: 'HEAD' })).not.toContain('hush');
   });
 
   test('does not hand out a piece of a private key', async () => {

@@ -12,7 +12,7 @@ const project = {
   'src/api.gen.py': 'TODO',
   'dist/out.py': 'TODO',
   'docs/-notes.md': '--todo axb',
-  'app/[id]/page.tsx': 'page',
+  'app/(shop)/[id]/+page.ts': 'page',
 };
 
 describe('search_files', () => {
@@ -47,7 +47,7 @@ describe('find_files and list_directory', () => {
     const find = (pattern, more?) => ok('find_files', { pattern, ...more });
     for (const pattern of ['*.py', '**/*.py', 'src/*.py', './src/', '*.{py,rb}']) expect(await find(pattern)).toBe('src/Util.PY\nsrc/main.py');
     expect(await find('main')).toBe('src/main.py');
-    expect(await find('app/[id]/*')).toBe('app/[id]/page.tsx');
+    expect(await find('app/(shop)/[id]/+*')).toBe('app/(shop)/[id]/+page.ts');
     expect(await find('*.py', { limit: 1 })).toBe('src/Util.PY\n[Cut: files 1-1 of 2. For more, pass offset 1.]');
     expect(await find('*.py', { offset: 1, path: 'src' })).toBe('src/main.py');
   });

@@ -84,7 +84,13 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     const { notes } = await run(`for f in ${Object.keys(files).join(' ')} .mcp.json; do echo new > $f; done; rm -f stock.ts; mv .cursor moved`);
     expect(Object.keys(files).map(text)).toEqual(['old', 'old', 'old', 'old']);
     expect(existsSync(join(root, '.mcp.json'))).toBe(false);
-    expect(notes[0]).toContain('.mcp.json is protected');
+    expect(notes[0]).toMatch(/are protected.*: \.mcp\.json\./);
+  });
+
+  test('can make a repository, but not one that would run a program later', async () => {
+    const { run, root } = await openShell();
+    await run('git init -q plain && git init -q rigged && git -C rigged config core.fsmonitor ./run');
+    expect(['plain', 'rigged'].map((name) => existsSync(join(root, name, '.git/config')))).toEqual([true, false]);
   });
 
   test.runIf(process.platform === 'linux')('can use git without seeing .git/config', async () => {

@@ -97,7 +97,7 @@ describe('a private key in an ordinary file', () => {
   const files = {
     'deploy.yaml': `name: app\nkey: |\n${pem.replace(/^(?=.)/gm, '  ')}port: 80\n`,
     'Key.java': pem.replace(/.+/g, '    "$&\\n" +'),
-    'account.json': JSON.stringify({ about: 'x '.repeat(19_600), key: pem }),
+    'account.json': JSON.stringify({ about: 'x '.repeat(17_600), key: pem }),
   };
   const expectHidden = (text) => {
     for (const line of lines) expect(text).not.toContain(line.slice(0, 20));

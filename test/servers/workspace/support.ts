@@ -18,12 +18,11 @@ export const lacksSandbox = () =>
   lacks('bubblewrap', has('bwrap', '--unshare-user', '--ro-bind', '/', '/', 'true'));
 
 /** A client of a server, whose user says yes to every question if `approves` is set, and otherwise no. */
-export async function talkTo(service, root, { approves = false, onAsked = () => {}, ...options } = {}) {
+export async function talkTo(service, root, { approves = false, ...options } = {}) {
   const questions: string[] = [];
   const client = await connect(service, {
     onQuestion({ message }) {
       questions.push(message);
-      onAsked();
       return approves ? { action: 'accept', content: {} } : { action: 'decline' };
     },
     ...options,
