@@ -20,7 +20,10 @@ function makeProject() {
   for (let number = 0; number < FILES; number++) {
     const folder = `package-${Math.floor(number / 1000)}/part-${Math.floor(number / 50) % 20}`;
     if (number % 50 === 0) mkdirSync(join(root, folder), { recursive: true });
-    writeFileSync(join(root, folder, `file-${number}.ts`), `export const value${number} = compute(${number}); // 说明\n`.repeat(40));
+    writeFileSync(
+      join(root, folder, `file-${number}.ts`),
+      `export const value${number} = compute(${number}); // 说明\n`.repeat(40),
+    );
   }
   writeFileSync(join(root, WANTED), 'const rareWord = 1;\n');
   return root;
@@ -29,7 +32,8 @@ function makeProject() {
 async function open(args) {
   const server = await startMeasured('stdio', args);
   const request = await connect(server, LEGACY);
-  const call = async (name, given) => (await request('tools/call', { name, arguments: given })).content[0].text;
+  const call = async (name, given) =>
+    (await request('tools/call', { name, arguments: given })).content[0].text;
   return { ...server, call };
 }
 
@@ -47,34 +51,61 @@ async function compare(rounds, ours, theirs) {
 }
 
 const root = makeProject();
-const [ours, official] = await Promise.all([open([CLI, 'serve', 'workspace', '--root', root]), open([OFFICIAL, root])]);
+const [ours, official] = await Promise.all([
+  open([CLI, 'serve', 'workspace', '--root', root]),
+  open([OFFICIAL, root]),
+]);
 const byName = await compare(
   3,
   async () => assert.equal(await ours.call('find_files', { pattern: '**/needle.*' }), WANTED),
-  async () => assert.equal(await official.call('search_files', { path: root, pattern: '**/needle.*' }), join(root, WANTED)),
+  async () =>
+    assert.equal(
+      await official.call('search_files', { path: root, pattern: '**/needle.*' }),
+      join(root, WANTED),
+    ),
 );
 const byContent = await compare(
   11,
-  async () => assert.equal(await ours.call('search_files', { pattern: 'rareword' }), `${WANTED}:1:const rareWord = 1;`),
+  async () =>
+    assert.equal(await ours.call('search_files', { pattern: 'rareword' }), `${WANTED}:1:const rareWord = 1;`),
   async () => {
-    const { stdout } = await promisify(execFile)(rgPath, ['--no-config', '-inF', 'rareword', '.'], { cwd: root });
+    const { stdout } = await promisify(execFile)(rgPath, ['--no-config', '-inF', 'rareword', '.'], {
+      cwd: root,
+    });
     assert.match(stdout, /^\S+needle\.ts:1:const rareWord = 1;\n$/);
   },
 );
 printTable([
   ['40,000 files', 'mcpwright ms', 'other ms', 'result', 'goal'],
-  ['by name, against the official server', ...byName.map(Math.round), `${(byName[1] / byName[0]).toFixed(1)}x as fast`, '10x or more'],
-  ['by content, against bare ripgrep', ...byContent.map(Math.round), `${(byContent[0] / byContent[1]).toFixed(2)}x the time`, '1.3x or less'],
+  [
+    'by name, against the official server',
+    ...byName.map(Math.round),
+    `${(byName[1] / byName[0]).toFixed(1)}x as fast`,
+    '10x or more',
+  ],
+  [
+    'by content, against bare ripgrep',
+    ...byContent.map(Math.round),
+    `${(byContent[0] / byContent[1]).toFixed(2)}x the time`,
+    '1.3x or less',
+  ],
 ]);
 
 const line = `${'x'.repeat(99)}\n`;
-for (let written = 0; written < 500; written += 10) appendFileSync(join(root, 'big.log'), line.repeat(MB / 10));
+for (let written = 0; written < 500; written += 10)
+  appendFileSync(join(root, 'big.log'), line.repeat(MB / 10));
 appendFileSync(join(root, 'big.log'), 'the end\n');
 await ours.call('read_file', { path: WANTED });
 const rows = [];
-for (const [label, offset, start] of [['first page', 1, line], ['tail', -1, 'the end\n'], ['line 5,000,001', 5_000_001, 'the end\n']]) {
+for (const [label, offset, start] of [
+  ['first page', 1, line],
+  ['tail', -1, 'the end\n'],
+  ['line 5,000,001', 5_000_001, 'the end\n'],
+]) {
   const before = await ours.usage();
-  const time = await timed(async () => assert.ok((await ours.call('read_file', { path: 'big.log', offset })).startsWith(start)));
+  const time = await timed(async () =>
+    assert.ok((await ours.call('read_file', { path: 'big.log', offset })).startsWith(start)),
+  );
   rows.push([label, time.toFixed(1), (((await ours.usage()).rss - before.rss) / MB).toFixed(1)]);
 }
 console.log();

@@ -153,11 +153,15 @@ export function git(options: GitOptions = {}, host: Surroundings = {}): Server {
       async (repository, args) => (await changes()).planSwitch(repository, args),
     ),
   };
-  return server({ name: 'git', version: VERSION, tools, 
-close() {
- project.close();
- return sandbox.close();
-}, });
+  return server({
+    name: 'git',
+    version: VERSION,
+    tools,
+    close() {
+      project.close();
+      return sandbox.close();
+    },
+  });
 }
 
 export const builtin: Builtin<GitOptions> = { settings: projectSettings, create: git };

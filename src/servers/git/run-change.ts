@@ -2,9 +2,9 @@ import { access, constants } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { quote } from '../project/environment.ts';
 import { Excerpt } from '../project/excerpt.ts';
+import { GIT_CREDENTIAL } from '../project/git-folder.ts';
 import { start } from '../project/process.ts';
 import type { Sandbox } from '../project/sandbox.ts';
-import { GIT_CREDENTIAL } from '../project/git-folder.ts';
 import { GIT_ENV, gitError, isFilter, type Repository } from './repository.ts';
 
 /** One git command that changes the repository, checked and not yet run. */

@@ -5,7 +5,8 @@ import { walk } from './walk.ts';
 
 export const GIT_CREDENTIAL = /:\/\/[^\s/]*@|extraheader|credential|token|passw|smtppass|secret|api-?key/i;
 
-const LAYOUT_KEYS = `repositoryformatversion bare worktree worktreeconfig filemode symlinks ignorecase precomposeunicode
+const LAYOUT_KEYS =
+  `repositoryformatversion bare worktree worktreeconfig filemode symlinks ignorecase precomposeunicode
   autocrlf eol sparsecheckout sparsecheckoutcone objectformat refstorage`.replace(/\s+/g, '|');
 const LAYOUT_LINE = new RegExp(`^\\s*(?:\\[(?:core|extensions)\\]|(?:${LAYOUT_KEYS})\\s*=[^#;]*)\\s*$`, 'i');
 /** What `git init` and `git clone` write, and a user's name. */
@@ -14,7 +15,8 @@ const USUAL_LINE = new RegExp(
   'i',
 );
 /** Files that make git run a program, or take its config or its objects from elsewhere. */
-const STEERING = /^(?:commondir|objects\/info\/alternates|hooks\/(?!.*\.sample$).+)$|(?:^|\/)config\.worktree$/i;
+const STEERING =
+  /^(?:commondir|objects\/info\/alternates|hooks\/(?!.*\.sample$).+)$|(?:^|\/)config\.worktree$/i;
 
 /** The config files in a git folder: its own, its linked work trees' and its submodules'. */
 export async function gitConfigs(gitFolder: string): Promise<string[]> {

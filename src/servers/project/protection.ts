@@ -58,14 +58,15 @@ export function fold(path: string): string {
 }
 
 /** Judges a folded path, relative to the root and with forward slashes, by its name alone. */
-export function protectionByName(unprotect: readonly string[] = []): (folded: string, kind: Kind) => Protection | undefined {
+export function protectionByName(
+  unprotect: readonly string[] = [],
+): (folded: string, kind: Kind) => Protection | undefined {
   const isExempt = pathMatcher(unprotect);
   return (folded, kind) => {
     if (GIT_FOLDER.test(folded)) return 'git';
     // A folder named .env is a Python environment, and one named credentials is source code.
     const isSecretFile = kind !== 'folder' && SECRET_FILE.test(folded) && !NOT_SECRET.test(folded);
-    if ((isSecretFile || SECRET_FOLDER.test(folded)) && !isExempt(folded))
-      return 'secret';
+    if ((isSecretFile || SECRET_FOLDER.test(folded)) && !isExempt(folded)) return 'secret';
     return POLICY_FILE.test(folded) || (kind === 'link' && HOST_FOLDER.test(folded)) ? 'policy' : undefined;
   };
 }

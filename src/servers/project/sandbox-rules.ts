@@ -3,10 +3,10 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { GIT_CREDENTIAL, gitConfigs, layoutOnly } from './git-folder.ts';
 import type { Project } from './project.ts';
 import { fold, type Protection, protectionByName } from './protection.ts';
 import { ifMissing, inside, realPathOf, statsOf } from './real-path.ts';
-import { GIT_CREDENTIAL, gitConfigs, layoutOnly } from './git-folder.ts';
 import type { WrapRequest } from './sandbox-helper.ts';
 import type { Survey } from './sandbox-survey.ts';
 
@@ -42,14 +42,20 @@ export async function sandboxRules(
   { gitFolders, approved }: Exceptions,
 ): Promise<Omit<WrapRequest, 'command'>> {
   const { root, host } = project;
-  const having = (wanted: Protection): string[] => [...found.keys()].filter((path) => found.get(path) === wanted);
-  const repositories = new Set([...having('git'), ...ancestors(root).map((folder) => join(folder, '.git')), ...gitFolders]);
+  const having = (wanted: Protection): string[] =>
+    [...found.keys()].filter((path) => found.get(path) === wanted);
+  const repositories = new Set([
+    ...having('git'),
+    ...ancestors(root).map((folder) => join(folder, '.git')),
+    ...gitFolders,
+  ]);
   const configs = (await Promise.all([...repositories].map(gitConfigs))).flat();
   const hidden = [...having('secret'), ...(await secretsOutside(project))];
   const standIns: WrapRequest['standIns'] = [];
   for (const path of configs) {
     const content = await readFile(path);
-    if (process.platform === 'linux' && isUtf8(content)) standIns.push({ path, content: layoutOnly(String(content)) });
+    if (process.platform === 'linux' && isUtf8(content))
+      standIns.push({ path, content: layoutOnly(String(content)) });
     else if (GIT_CREDENTIAL.test(String(content))) hidden.push(path);
   }
 
@@ -122,4 +128,3 @@ async function ownPackages(root: string): Promise<string[]> {
   }
   return [...folders];
 }
-

@@ -47,7 +47,12 @@ export async function survey(project: Project, gitFolders: readonly string[]): P
  * Linux can guard neither a name that does not exist yet nor a link itself. So what a command has put in such
  * a place is renamed once it ends, and the notes say so.
  */
-export async function setAside(project: Project, before: Survey, after: Survey, approved: readonly string[]): Promise<string[]> {
+export async function setAside(
+  project: Project,
+  before: Survey,
+  after: Survey,
+  approved: readonly string[],
+): Promise<string[]> {
   const loadsDotenv = [project.root, ...(project.host.configFiles ?? []).map(dirname)];
   const made = after.hazards.filter((path) => !before.hazards.includes(path));
   for (const [path, protection] of after.found) {

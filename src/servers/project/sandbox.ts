@@ -41,7 +41,10 @@ export class Sandbox {
     return typeof session === 'string' ? session : undefined;
   }
 
-  async confine(command: string, exceptions: Exceptions = { gitFolders: [], approved: [] }): Promise<Confined> {
+  async confine(
+    command: string,
+    exceptions: Exceptions = { gitFolders: [], approved: [] },
+  ): Promise<Confined> {
     const project = this.#project;
     const session = await this.#open();
     if (typeof session === 'string') throw cannotStart(session);

@@ -66,9 +66,9 @@ export function workspace(options: WorkspaceOptions = {}, host: Surroundings = {
     resources: resources(project),
     prompts: prompts(project),
     close() {
- project.close();
- return sandbox.close();
-},
+      project.close();
+      return sandbox.close();
+    },
   });
   return service;
 }

@@ -138,10 +138,13 @@ export class Journal {
 
 /** The names of a journal's entries. Drops what has expired on the way. */
 async function unexpired(journal: string): Promise<string[]> {
-  const names = ((await readdir(journal).catch(ifMissing)) ?? []).filter((name) => /^\d+-\w+-\d+$/.test(name));
+  const names = ((await readdir(journal).catch(ifMissing)) ?? []).filter((name) =>
+    /^\d+-\w+-\d+$/.test(name),
+  );
   const oldest = Date.now() - KEPT_MS;
   const isKept = (name: string): boolean => Number.parseInt(name, 10) >= oldest;
-  for (const name of names) if (!isKept(name)) await rm(join(journal, name), { recursive: true, force: true });
+  for (const name of names)
+    if (!isKept(name)) await rm(join(journal, name), { recursive: true, force: true });
   return names.filter(isKept);
 }
 

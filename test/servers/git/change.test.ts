@@ -14,8 +14,12 @@ describe.skipIf(lacksGit)('changing a repository', () => {
     const { ok, git, write, root } = await openRepository({ kept: '1', gone: '', '.gitignore': '*.log' });
     write({ kept: '2', '新/a.py': '', '新/.env': 'hush', 'debug.log': '', id_rsa: 'hush' });
     rmSync(join(root, 'gone'));
-    expect(await ok('git_add', { paths: ['.'] })).toBe('Staged 3 files: gone, kept, 新/a.py\nSkipped as protected: id_rsa, 新/.env');
-    expect(git('-c', 'core.quotePath=false', 'diff', '--cached', '--name-status', '--no-renames')).toBe('D\tgone\nM\tkept\nA\t新/a.py');
+    expect(await ok('git_add', { paths: ['.'] })).toBe(
+      'Staged 3 files: gone, kept, 新/a.py\nSkipped as protected: id_rsa, 新/.env',
+    );
+    expect(git('-c', 'core.quotePath=false', 'diff', '--cached', '--name-status', '--no-renames')).toBe(
+      'D\tgone\nM\tkept\nA\t新/a.py',
+    );
   });
 
   test('git_add takes globs, and refuses what is ignored or missing', async () => {
@@ -41,7 +45,10 @@ describe.skipIf(lacksGit)('changing a repository', () => {
   });
 
   test('switches and makes branches without losing work', async () => {
-    const { ok, refused, git, write, commit, text } = await openRepository({ a: 'main', '.gitignore': 'local' });
+    const { ok, refused, git, write, commit, text } = await openRepository({
+      a: 'main',
+      '.gitignore': 'local',
+    });
     await ok('git_switch', { branch: 'feature', create: true });
     commit({ a: 'feature', local: 'tracked' }, 'second');
     await ok('git_switch', { branch: 'main' });
@@ -78,13 +85,21 @@ describe.skipIf(lacksGit || isWindows || lacksSandbox())('hooks and filters', ()
     await ok('git_add', { paths: ['a'] });
     expect(await ok('git_commit', { message: 'second' })).not.toContain('hush');
     expect(git('show', '--format=%an', '--name-only')).toBe('Local Name\n\na');
-    expect([git('show', 'HEAD:a'), readdirSync(outside), questions, text('.git/config')]).toEqual(['fixed', [], [], config]);
+    expect([git('show', 'HEAD:a'), readdirSync(outside), questions, text('.git/config')]).toEqual([
+      'fixed',
+      [],
+      [],
+      config,
+    ]);
   });
 
   test('cannot leave a link in .git for a later git to write through', async () => {
     const outside = tempFolder({ file: 'mine' });
     const { ok, git, write } = await openRepository({ a: '1' });
-    write({ '.git/hooks/post-commit': `#!/bin/sh\nln -sf ${outside}/file .git/COMMIT_EDITMSG\n`, b: '' }, 0o755);
+    write(
+      { '.git/hooks/post-commit': `#!/bin/sh\nln -sf ${outside}/file .git/COMMIT_EDITMSG\n`, b: '' },
+      0o755,
+    );
     git('add', 'b');
     expect(await ok('git_commit', { message: 'second' })).toContain('.git/COMMIT_EDITMSG');
     git('-c', 'core.hooksPath=none', 'commit', '--allow-empty', '--message', 'third');
@@ -95,40 +110,61 @@ describe.skipIf(lacksGit || isWindows || lacksSandbox())('hooks and filters', ()
     const { refused, git, write } = await openRepository({ a: '1' });
     write({ '.git/hooks/pre-commit': '#!/bin/sh\necho lint failed; exit 1\n', b: '' }, 0o755);
     git('add', 'b');
-    expect(await refused('git_commit', { message: 'second' })).toMatch(/lint failed.*pre-commit hook in the sandbox/s);
+    expect(await refused('git_commit', { message: 'second' })).toMatch(
+      /lint failed.*pre-commit hook in the sandbox/s,
+    );
     expect(git('rev-list', '--count', 'HEAD')).toBe('1');
   });
 
   test('a filter is applied when staging, and an approved switch can change a protected file', async () => {
     const outside = tempFolder();
-    const { ok, git, write, commit, root, text } = await openRepository({ '.gitattributes': '*.up filter=up', '.mcp.json': 'one' }, { approves: true });
+    const { ok, git, write, commit, root, text } = await openRepository(
+      { '.gitattributes': '*.up filter=up', '.mcp.json': 'one' },
+      { approves: true },
+    );
     git('branch', 'old');
     commit({ '.mcp.json': 'two' }, 'second');
     git('config', 'filter.up.clean', `touch ${outside}/x; tr a-z A-Z`);
     write({ 'a.up': 'quiet', '.git/hooks/post-checkout': '#!/bin/sh\ntouch switched\n' }, 0o755);
     await ok('git_add', { paths: ['a.up'] });
     await ok('git_switch', { branch: 'old' });
-    expect([git('show', ':a.up'), text('.mcp.json'), existsSync(join(root, 'switched')), readdirSync(outside)]).toEqual(['QUIET', 'one', true, []]);
+    expect([
+      git('show', ':a.up'),
+      text('.mcp.json'),
+      existsSync(join(root, 'switched')),
+      readdirSync(outside),
+    ]).toEqual(['QUIET', 'one', true, []]);
   });
 
-  test.skipIf(lacks('ssh-keygen', has('sh', '-c', 'command -v ssh-keygen')))('a commit with hooks is still signed', async () => {
-    const { ok, git, write, home } = await openRepository({ a: '1' });
-    const key = join(home, '.ssh/signing');
-    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
-    for (const pair of [['gpg.format', 'ssh'], ['user.signingKey', key], ['commit.gpgSign', 'true']]) git('config', ...pair);
-    write({ '.git/hooks/pre-commit': '#!/bin/sh\n', b: '' }, 0o755);
-    git('add', 'b');
-    await ok('git_commit', { message: 'second' });
-    expect(git('cat-file', 'commit', 'HEAD')).toContain('BEGIN SSH SIGNATURE');
-    expect(git('rev-list', '--count', 'HEAD')).toBe('2');
-  });
+  test.skipIf(lacks('ssh-keygen', has('sh', '-c', 'command -v ssh-keygen')))(
+    'a commit with hooks is still signed',
+    async () => {
+      const { ok, git, write, home } = await openRepository({ a: '1' });
+      const key = join(home, '.ssh/signing');
+      execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+      for (const pair of [
+        ['gpg.format', 'ssh'],
+        ['user.signingKey', key],
+        ['commit.gpgSign', 'true'],
+      ])
+        git('config', ...pair);
+      write({ '.git/hooks/pre-commit': '#!/bin/sh\n', b: '' }, 0o755);
+      git('add', 'b');
+      await ok('git_commit', { message: 'second' });
+      expect(git('cat-file', 'commit', 'HEAD')).toContain('BEGIN SSH SIGNATURE');
+      expect(git('rev-list', '--count', 'HEAD')).toBe('2');
+    },
+  );
 
   test('need approval where there is no sandbox', async () => {
     const { refused, git, write, questions } = await openRepository({ a: '1' });
     write({ '.git/hooks/pre-commit': '#!/bin/sh\n', b: '' }, 0o755);
     git('add', 'b');
     const onlyGit = tempFolder();
-    symlinkSync(execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim(), join(onlyGit, 'git'));
+    symlinkSync(
+      execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim(),
+      join(onlyGit, 'git'),
+    );
     vi.stubEnv('PATH', onlyGit);
     await refused('git_commit', { message: 'second' });
     expect(questions).toEqual([expect.stringContaining('the pre-commit hook, which is not sandboxed')]);

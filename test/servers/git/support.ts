@@ -8,8 +8,12 @@ import { talkTo } from '../workspace/support.ts';
 
 /** A real repository with these files committed, a made-up user, and a client of the git server. */
 export async function openRepository(files = {}, { folder = '.', ...options } = {}) {
-  const home = tempFolder({ '.gitconfig': '[user]\nname = 李雷\nemail = li@example.com\n', '.ssh/id_rsa': 'hush' });
-  for (const name of Object.keys(process.env).filter((each) => each.startsWith('GIT_'))) vi.stubEnv(name, undefined);
+  const home = tempFolder({
+    '.gitconfig': '[user]\nname = 李雷\nemail = li@example.com\n',
+    '.ssh/id_rsa': 'hush',
+  });
+  for (const name of Object.keys(process.env).filter((each) => each.startsWith('GIT_')))
+    vi.stubEnv(name, undefined);
   vi.stubEnv('HOME', home);
   vi.stubEnv('XDG_CONFIG_HOME', undefined);
   vi.stubEnv('GIT_CONFIG_NOSYSTEM', '1');

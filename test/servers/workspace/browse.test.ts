@@ -18,16 +18,18 @@ const project = {
 describe('search_files', () => {
   test('is literal, ignores case and honours .gitignore, also with a file pattern', async () => {
     const { ok } = await openWorkspace(project);
-    expect(await ok('search_files', { pattern: 'todo', file_pattern: '*.py' })).toBe('src/Util.PY:1:todo\nsrc/main.py:2:# TODO (a.b)');
+    expect(await ok('search_files', { pattern: 'todo', file_pattern: '*.py' })).toBe(
+      'src/Util.PY:1:todo\nsrc/main.py:2:# TODO (a.b)',
+    );
     expect(await ok('search_files', { pattern: 'a.b' })).toBe('src/main.py:2:# TODO (a.b)');
     expect(await ok('search_files', { pattern: '--todo' })).toBe('docs/-notes.md:1:--todo axb');
   });
 
   test('takes regular expressions, case, context and an encoding', async () => {
     const { ok, refused } = await openWorkspace({ ...project, gbk: iconv.encode('name = 世界', 'gbk') });
-    expect(await ok('search_files', { pattern: 'TOD[O]', regex: true, caseSensitive: true, context: 1 })).toBe(
-      'src/main.py-1-import os\nsrc/main.py:2:# TODO (a.b)\nsrc/main.py-3-print("你好")',
-    );
+    expect(
+      await ok('search_files', { pattern: 'TOD[O]', regex: true, caseSensitive: true, context: 1 }),
+    ).toBe('src/main.py-1-import os\nsrc/main.py:2:# TODO (a.b)\nsrc/main.py-3-print("你好")');
     expect(await refused('search_files', { pattern: '(', regex: true })).toContain('unclosed group');
     expect(await ok('search_files', { pattern: 'name' })).toContain('not UTF-8');
     expect(await ok('search_files', { pattern: '世界' })).toContain('gb18030');
@@ -35,8 +37,14 @@ describe('search_files', () => {
   });
 
   test('says when it is cut, and shows the match in a long line', async () => {
-    const { ok } = await openWorkspace({ many: 'hit\n'.repeat(5000), min: `${'字 '.repeat(50_000)}needle ${'x '.repeat(50_000)}` });
-    expect((await ok('search_files', { pattern: 'hit' })).split('\n').slice(99)).toEqual(['many:100:hit', expect.stringContaining('[Cut:')]);
+    const { ok } = await openWorkspace({
+      many: 'hit\n'.repeat(5000),
+      min: `${'字 '.repeat(50_000)}needle ${'x '.repeat(50_000)}`,
+    });
+    expect((await ok('search_files', { pattern: 'hit' })).split('\n').slice(99)).toEqual([
+      'many:100:hit',
+      expect.stringContaining('[Cut:'),
+    ]);
     expect(await ok('search_files', { pattern: 'needle' })).toMatch(/^min:1:….{100,200}needle.{100,200}…$/);
   });
 });
@@ -45,10 +53,13 @@ describe('find_files and list_directory', () => {
   test('find by glob or by a part of the name, in pages', async () => {
     const { ok } = await openWorkspace(project);
     const find = (pattern, more?) => ok('find_files', { pattern, ...more });
-    for (const pattern of ['*.py', '**/*.py', 'src/*.py', './src/', '*.{py,rb}']) expect(await find(pattern)).toBe('src/Util.PY\nsrc/main.py');
+    for (const pattern of ['*.py', '**/*.py', 'src/*.py', './src/', '*.{py,rb}'])
+      expect(await find(pattern)).toBe('src/Util.PY\nsrc/main.py');
     expect(await find('main')).toBe('src/main.py');
     expect(await find('app/(shop)/[id]/+*')).toBe('app/(shop)/[id]/+page.ts');
-    expect(await find('*.py', { limit: 1 })).toBe('src/Util.PY\n[Cut: files 1-1 of 2. For more, pass offset 1.]');
+    expect(await find('*.py', { limit: 1 })).toBe(
+      'src/Util.PY\n[Cut: files 1-1 of 2. For more, pass offset 1.]',
+    );
     expect(await find('*.py', { offset: 1, path: 'src' })).toBe('src/main.py');
   });
 
@@ -63,38 +74,73 @@ describe('find_files and list_directory', () => {
     await ok('write_file', { path, content: 'two' });
     expect(await ok('read_file', { path })).toBe('two');
     expect(readdirSync(root, { recursive: true })).toHaveLength(2);
-    for (const pattern of ['한글', 'résumé/*.txt']) expect((await ok('find_files', { pattern })).normalize()).toBe(path);
-    expect((await ok('search_files', { pattern: 'two', file_pattern: '한글.*', path: 'résumé' })).normalize()).toBe(`${path}:1:two`);
+    for (const pattern of ['한글', 'résumé/*.txt'])
+      expect((await ok('find_files', { pattern })).normalize()).toBe(path);
+    expect(
+      (await ok('search_files', { pattern: 'two', file_pattern: '한글.*', path: 'résumé' })).normalize(),
+    ).toBe(`${path}:1:two`);
   });
 });
 
 describe('resources', () => {
   test('the tree has four levels, without what is generated or ignored', async () => {
-    const files = ['a/b/c/d/e.txt', 'a/x.py', 'a/__pycache__/x.pyc', 'node_modules/m/i.js', '.git/HEAD', 'dist/out.js', '.env'];
-    const { client, root } = await openWorkspace({ ...Object.fromEntries(files.map((path) => [path, ''])), '.gitignore': 'dist' });
+    const files = [
+      'a/b/c/d/e.txt',
+      'a/x.py',
+      'a/__pycache__/x.pyc',
+      'node_modules/m/i.js',
+      '.git/HEAD',
+      'dist/out.js',
+      '.env',
+    ];
+    const { client, root } = await openWorkspace({
+      ...Object.fromEntries(files.map((path) => [path, ''])),
+      '.gitignore': 'dist',
+    });
     mkdirSync(join(root, 'empty'));
     const lines = textOf(await client.readResource({ uri: 'workspace://tree' })).split('\n');
-    expect(lines.slice(1)).toEqual(['  a/', '    b/', '      c/', '        d/', '    x.py', '  empty/', '  .gitignore']);
+    expect(lines.slice(1)).toEqual([
+      '  a/',
+      '    b/',
+      '      c/',
+      '        d/',
+      '    x.py',
+      '  empty/',
+      '  .gitignore',
+    ]);
   });
 
   test('files have MIME types, and are listed in pages and completed', async () => {
     const many = Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`z/${n}.txt`, '']));
-    const { client } = await openWorkspace({ ...many, 'src/a #1 100%.ts': 'let a', 'a.png': Buffer.from([0, 1]) });
+    const { client } = await openWorkspace({
+      ...many,
+      'src/a #1 100%.ts': 'let a',
+      'a.png': Buffer.from([0, 1]),
+    });
     const first = await client.request({ method: 'resources/list', params: {} });
     const second = await client.request({ method: 'resources/list', params: { cursor: first.nextCursor } });
-    expect([first.resources.length, second.resources.length, second.nextCursor]).toEqual([1001, 102, undefined]);
+    expect([first.resources.length, second.resources.length, second.nextCursor]).toEqual([
+      1001,
+      102,
+      undefined,
+    ]);
     const read = async ({ uri }) => (await client.readResource({ uri })).contents[0];
     expect(await read(first.resources[1])).toMatchObject({ mimeType: 'image/png', blob: 'AAE=' });
     expect(await read(first.resources[2])).toMatchObject({ mimeType: 'text/x-typescript', text: 'let a' });
     await expect(read({ uri: 'file://workspace/nothing' })).rejects.toThrow('nothing');
     const ref = { type: 'ref/resource', uri: 'file://workspace/{path}' };
-    expect((await client.complete({ ref, argument: { name: 'path', value: 'SRC/' } })).completion.values).toEqual(['src/a #1 100%.ts']);
+    expect(
+      (await client.complete({ ref, argument: { name: 'path', value: 'SRC/' } })).completion.values,
+    ).toEqual(['src/a #1 100%.ts']);
   });
 
   test("subscribers hear of another program's changes", async () => {
     const { client, root } = await openWorkspace({ 'src/a.txt': '' }, { era: '2025' });
     const heard = new Set();
-    client.setNotificationHandler('notifications/resources/updated', ({ params }) => void heard.add(params.uri));
+    client.setNotificationHandler(
+      'notifications/resources/updated',
+      ({ params }) => void heard.add(params.uri),
+    );
     const uris = ['file://workspace/src/a.txt', 'workspace://tree'];
     for (const uri of uris) await client.subscribeResource({ uri });
     let round = 0;
@@ -112,7 +158,11 @@ test('prompts embed the file', async () => {
   const get = (name, more?) => client.getPrompt({ name, arguments: { file_path: 'src/main.py', ...more } });
   const review = await get('code_review', { focus: 'security' });
   expect(review.messages[0].content.text).toContain('injection');
-  expect(review.messages[1].content.resource).toEqual({ uri: 'file://workspace/src/main.py', mimeType: 'text/x-python', text: project['src/main.py'] });
+  expect(review.messages[1].content.resource).toEqual({
+    uri: 'file://workspace/src/main.py',
+    mimeType: 'text/x-python',
+    text: project['src/main.py'],
+  });
   expect(textOf(await get('explain_code'))).toContain('print("你好")');
   expect(textOf(await get('generate_tests', { test_framework: 'pytest' }))).toContain('with pytest');
   await expect(get('code_review', { focus: 'speed' })).rejects.toThrow('readability');

@@ -1,4 +1,13 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync, watch, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  watch,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
@@ -12,7 +21,9 @@ describe('edit_file', () => {
   test('returns a diff, takes $& literally, and writes nothing in a dry run', async () => {
     const { ok, text } = await openWorkspace({ 'a.txt': '1\n2\n3\n4\n5\nprice\n7\n' });
     const edit = { path: 'a.txt', oldText: 'price', newText: "$& $1 $$ $'" };
-    expect(await ok('edit_file', { ...edit, dryRun: true })).toContain("@@ -3,5 +3,5 @@\n 3\n 4\n 5\n-price\n+$& $1 $$ $'\n 7");
+    expect(await ok('edit_file', { ...edit, dryRun: true })).toContain(
+      "@@ -3,5 +3,5 @@\n 3\n 4\n 5\n-price\n+$& $1 $$ $'\n 7",
+    );
     expect(text('a.txt')).toContain('price');
     expect(await ok('edit_file', edit)).toContain('-price');
     expect(text('a.txt')).toBe("1\n2\n3\n4\n5\n$& $1 $$ $'\n7\n");
@@ -31,15 +42,29 @@ describe('edit_file', () => {
 
   test('keeps every byte outside the edit, in any encoding and with any line endings', async () => {
     const { ok, root, bytes } = await openWorkspace();
-    const piece = fc.array(fc.constantFrom('a', ' ', '中', '文', '$&', '\\', '\n', '\r\n', '\r.'), { maxLength: 12 }).map((all) => all.join(''));
-    const format = fc.constantFrom(['utf-8', false], ['utf-8', true], ['utf-16le', true], ['utf-16be', true], ['gbk', false]);
-    const property = fc.asyncProperty(piece, piece, piece, format, async (before, old, after, [encoding, addBOM]) => {
-      const file = (middle) => iconv.encode(`${before}${middle}${after}`, encoding, { addBOM });
-      writeFileSync(join(root, 'f'), file(`<${old}>`));
-      const oldText = `<${old.replaceAll('\r\n', '\n')}>`;
-      await ok('edit_file', { path: 'f', oldText, newText: '新$&', ...(!addBOM && { encoding }) });
-      expect(bytes('f')).toEqual(file('新$&'));
-    });
+    const piece = fc
+      .array(fc.constantFrom('a', ' ', '中', '文', '$&', '\\', '\n', '\r\n', '\r.'), { maxLength: 12 })
+      .map((all) => all.join(''));
+    const format = fc.constantFrom(
+      ['utf-8', false],
+      ['utf-8', true],
+      ['utf-16le', true],
+      ['utf-16be', true],
+      ['gbk', false],
+    );
+    const property = fc.asyncProperty(
+      piece,
+      piece,
+      piece,
+      format,
+      async (before, old, after, [encoding, addBOM]) => {
+        const file = (middle) => iconv.encode(`${before}${middle}${after}`, encoding, { addBOM });
+        writeFileSync(join(root, 'f'), file(`<${old}>`));
+        const oldText = `<${old.replaceAll('\r\n', '\n')}>`;
+        await ok('edit_file', { path: 'f', oldText, newText: '新$&', ...(!addBOM && { encoding }) });
+        expect(bytes('f')).toEqual(file('新$&'));
+      },
+    );
     await fc.assert(property, { seed: 4, numRuns: 120 });
   });
 
@@ -65,7 +90,10 @@ describe('edit_file', () => {
     const root = tempFolder({ f: lines('old').join('') });
     const servers = await Promise.all([startWorkspace(root), startWorkspace(root)]);
     const edits = lines('old').map((oldText, n) =>
-      servers[n % 2].client.callTool({ name: 'edit_file', arguments: { path: 'f', oldText, newText: lines('new')[n] } }),
+      servers[n % 2].client.callTool({
+        name: 'edit_file',
+        arguments: { path: 'f', oldText, newText: lines('new')[n] },
+      }),
     );
     expect((await Promise.all(edits)).filter(({ isError }) => isError)).toEqual([]);
     expect(readFileSync(join(root, 'f'), 'utf8')).toBe(lines('new').join(''));
@@ -80,7 +108,9 @@ describe('write_file', () => {
     expect(text('a/b/c.txt')).toBe('one\r\ntwo\n');
     await ok('write_file', { path: 'win.txt', content: '新\n的\n' });
     expect(bytes('win.txt')).toEqual(utf16('新\r\n的\r\n'));
-    expect(await refused('write_file', { path: 'win.txt/x', content: '' })).toContain('is a file, not a folder');
+    expect(await refused('write_file', { path: 'win.txt/x', content: '' })).toContain(
+      'is a file, not a folder',
+    );
   });
 
   test.skipIf(isWindows)('keeps the mode, writes through a link, and respects a read-only file', async () => {
@@ -93,7 +123,10 @@ describe('write_file', () => {
     expect(await refused('write_file', { path: 'locked', content: 'new' })).toContain('read-only');
   });
 
-  test.each([['creating', undefined], ['overwriting', 'old\n']])('killed while %s leaves the old file or the new', async (_, old) => {
+  test.each([
+    ['creating', undefined],
+    ['overwriting', 'old\n'],
+  ])('killed while %s leaves the old file or the new', async (_, old) => {
     const root = tempFolder(old ? { f: old } : {});
     const { client, pid } = await startWorkspace(root);
     const content = 'a new line\n'.repeat(600_000);
@@ -144,7 +177,9 @@ describe('undo', () => {
     writeFileSync(join(root, 'a'), 'own');
     expect(await refused('undo')).toContain('has changed since');
     expect(text('a')).toBe('own');
-    expect(await (await openWorkspace({}, { root, caller: 'other' })).refused('undo', { path: 'b' })).toContain('no change');
+    expect(
+      await (await openWorkspace({}, { root, caller: 'other' })).refused('undo', { path: 'b' }),
+    ).toContain('no change');
     vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 7.1 * 86_400_000 });
     onTestFinished(() => void vi.useRealTimers());
     expect(await refused('undo', { path: 'b' })).toContain('no change');

@@ -15,7 +15,8 @@ afterEach(() => void vi.unstubAllEnvs());
 async function openShell(files = {}, { home = tempFolder(), ...options } = {}) {
   vi.stubEnv('HOME', home);
   const session = await openWorkspace(files, { approves: true, ...options });
-  const run = async (command, more?) => (await session.call('run_command', { command, ...more })).structuredContent;
+  const run = async (command, more?) =>
+    (await session.call('run_command', { command, ...more })).structuredContent;
   return { ...session, run };
 }
 
@@ -33,7 +34,8 @@ async function serveOnLoopback(address) {
 /** A command with a child in the background that can be found by its name. */
 function family() {
   const name = `sleep 600.${Math.floor(Math.random() * 1e9)}`;
-  const isAlive = () => execFileSync('ps', ['-A', '-o', 'args'], { encoding: 'utf8' }).split('\n').includes(name);
+  const isAlive = () =>
+    execFileSync('ps', ['-A', '-o', 'args'], { encoding: 'utf8' }).split('\n').includes(name);
   return { command: `echo started; (trap '' TERM; ${name}) & wait`, isAlive };
 }
 
@@ -41,7 +43,12 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
   test('gives both streams and the exit code, with long output cut in the middle', async () => {
     const { pem, lines } = privateKey();
     const { run } = await openShell({ 'key.txt': pem });
-    expect(await run('echo 你好 | cat; echo oops >&2; exit 3')).toMatchObject({ stdout: '你好\n', stderr: 'oops\n', exitCode: 3, sandboxed: true });
+    expect(await run('echo 你好 | cat; echo oops >&2; exit 3')).toMatchObject({
+      stdout: '你好\n',
+      stderr: 'oops\n',
+      exitCode: 3,
+      sandboxed: true,
+    });
     const { stdout } = await run('seq 1 300000');
     expect(stdout).toMatch(/^1\n2\n.*\[Cut: \d+ characters.*\n300000\n$/s);
     expect(stdout.length).toBeLessThan(10_000);
@@ -50,9 +57,22 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
   });
 
   test('runs a plain allowed command unasked, and asks about everything else', async () => {
-    const { ok, refused, questions, root } = await openShell({}, { approves: false, settings: { allowCommands: ['echo hi'] } });
+    const { ok, refused, questions, root } = await openShell(
+      {},
+      { approves: false, settings: { allowCommands: ['echo hi'] } },
+    );
     expect(await ok('run_command', { command: `echo hi 'a; b' "c d"` })).toContain('hi a; b c d');
-    const others = ['echo hi && touch x', 'echo hi; touch x', 'echo hi\ntouch x', 'echo hi > x', 'echo hi "$(touch x)"', 'echo hi `touch x`', "sh -c 'echo hi'", 'echo hidden', 'A=1 echo hi'];
+    const others = [
+      'echo hi && touch x',
+      'echo hi; touch x',
+      'echo hi\ntouch x',
+      'echo hi > x',
+      'echo hi "$(touch x)"',
+      'echo hi `touch x`',
+      "sh -c 'echo hi'",
+      'echo hidden',
+      'A=1 echo hi',
+    ];
     for (const command of others) await refused('run_command', { command });
     expect([questions.length, readdirSync(root)]).toEqual([others.length, []]);
   });
@@ -60,18 +80,31 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
   test('writes only in the workspace and its temp folder, and leaves nothing of its own there', async () => {
     const outside = tempFolder();
     const { run, root } = await openShell();
-    expect(await run('echo a > "$TMPDIR/a" && cp "$TMPDIR/a" b && ls -A')).toMatchObject({ stdout: 'b\n', exitCode: 0 });
+    expect(await run('echo a > "$TMPDIR/a" && cp "$TMPDIR/a" b && ls -A')).toMatchObject({
+      stdout: 'b\n',
+      exitCode: 0,
+    });
     expect((await run(`touch ${outside}/x`)).notes).toEqual([expect.stringContaining('sandbox')]);
     expect([readdirSync(outside), readdirSync(root)]).toEqual([[], ['b']]);
   });
 
   test('sees no secret in files, the home folder, the data folder or the environment', async () => {
-    const home = tempFolder({ '.ssh/id_rsa': 'hush', '.aws/credentials': 'hush', '.config/gh/hosts.yml': 'hush', '.netrc': 'hush', 'prod.txt': 'hush', plain: 'visible' });
+    const home = tempFolder({
+      '.ssh/id_rsa': 'hush',
+      '.aws/credentials': 'hush',
+      '.config/gh/hosts.yml': 'hush',
+      '.netrc': 'hush',
+      'prod.txt': 'hush',
+      plain: 'visible',
+    });
     const data = tempFolder({ 'store.db': 'hush' });
     vi.stubEnv('MCPWRIGHT_HOME', data);
     vi.stubEnv('SERVICE_LOGIN', 'hush');
     vi.stubEnv('WANTED', 'passed');
-    const { run, root } = await openShell({ '.env': 'hush', 'app/[id]/.env.local': 'hush', 'a/b/c/d/e/tls.key': 'hush' }, { home, settings: { passEnv: ['WANTED'] } });
+    const { run, root } = await openShell(
+      { '.env': 'hush', 'app/[id]/.env.local': 'hush', 'a/b/c/d/e/tls.key': 'hush' },
+      { home, settings: { passEnv: ['WANTED'] } },
+    );
     symlinkSync(join(home, 'prod.txt'), join(root, '.env.prod'));
     const { stdout } = await run(`cat .env.prod; grep -r . . ~ ${data}; env`);
     expect(stdout).toMatch(/plain:visible.*WANTED=passed/s);
@@ -79,9 +112,18 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
   });
 
   test('cannot change protected files, and one that it makes is set aside', async () => {
-    const files = { '.env': 'old', '.cursor/mcp.json': 'old', 'stock.ts': 'old', '.git/hooks/pre-commit': 'old' };
-    const { run, root, text } = await openShell(files, { host: (top) => ({ moduleFiles: [join(top, 'stock.ts')] }) });
-    const { notes } = await run(`for f in ${Object.keys(files).join(' ')} .mcp.json; do echo new > $f; done; rm -f stock.ts; mv .cursor moved`);
+    const files = {
+      '.env': 'old',
+      '.cursor/mcp.json': 'old',
+      'stock.ts': 'old',
+      '.git/hooks/pre-commit': 'old',
+    };
+    const { run, root, text } = await openShell(files, {
+      host: (top) => ({ moduleFiles: [join(top, 'stock.ts')] }),
+    });
+    const { notes } = await run(
+      `for f in ${Object.keys(files).join(' ')} .mcp.json; do echo new > $f; done; rm -f stock.ts; mv .cursor moved`,
+    );
     expect(Object.keys(files).map(text)).toEqual(['old', 'old', 'old', 'old']);
     expect(existsSync(join(root, '.mcp.json'))).toBe(false);
     expect(notes[0]).toMatch(/are protected.*: \.mcp\.json\./);
@@ -90,7 +132,10 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
   test('can make a repository, but not one that would run a program later', async () => {
     const { run, root } = await openShell();
     await run('git init -q plain && git init -q rigged && git -C rigged config core.fsmonitor ./run');
-    expect(['plain', 'rigged'].map((name) => existsSync(join(root, name, '.git/config')))).toEqual([true, false]);
+    expect(['plain', 'rigged'].map((name) => existsSync(join(root, name, '.git/config')))).toEqual([
+      true,
+      false,
+    ]);
   });
 
   test.runIf(process.platform === 'linux')('can use git without seeing .git/config', async () => {
@@ -106,7 +151,10 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     const root = tempFolder();
     const env = { HOME: tempFolder(), MCPWRIGHT_HOME: join(root, 'data') };
     vi.stubEnv('MCPWRIGHT_HOME', env.MCPWRIGHT_HOME);
-    const { refused } = await openShell({}, { root, onQuestion: undefined, store: join(root, 'data/store.db') });
+    const { refused } = await openShell(
+      {},
+      { root, onQuestion: undefined, store: join(root, 'data/store.db') },
+    );
     const [, id] = /mcpwright approve (\S+)/.exec(await refused('run_command', { command: 'touch made' }));
     const list = `MCPWRIGHT_HOME=${env.MCPWRIGHT_HOME} ${process.execPath} ${CLI} approve --json`;
     expect((await runCli(['approve', '--json'], { env })).stdout).toContain(id);
@@ -116,17 +164,24 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     expect(await refused('run_command', { command: 'touch made' })).toContain('approval');
   });
 
-  test.skipIf(lacks('curl and socat', has('curl', '-V') && (process.platform !== 'linux' || has('socat', '-V'))))('reaches only the hosts in allowDomains', async () => {
-    for (const name of ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY']) vi.stubEnv(name, undefined);
+  test.skipIf(
+    lacks('curl and socat', has('curl', '-V') && (process.platform !== 'linux' || has('socat', '-V'))),
+  )('reaches only the hosts in allowDomains', async () => {
+    for (const name of ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'])
+      vi.stubEnv(name, undefined);
     const socket = join(tempFolder(), 's');
-    const [allowed, other, local] = await Promise.all([{ host: '127.0.0.1', port: 0 }, { host: '127.0.0.1', port: 0 }, socket].map(serveOnLoopback));
+    const [allowed, other, local] = await Promise.all(
+      [{ host: '127.0.0.1', port: 0 }, { host: '127.0.0.1', port: 0 }, socket].map(serveOnLoopback),
+    );
     const get = ({ port }) => `curl -sS --noproxy '' http://127.0.0.1:${port}/`;
     expect((await (await openShell()).run(get(allowed))).exitCode).not.toBe(0);
     expect(allowed.requests).toEqual([]);
     const { run } = await openShell({}, { settings: { allowDomains: [`127.0.0.1:${allowed.port}`] } });
     // The proxy's end inside the sandbox starts beside the command.
     expect((await run(`${get(allowed)} --retry 5 --retry-connrefused`)).stdout).toBe('served');
-    await run(`${get(other)}; curl --noproxy '*' http://127.0.0.1:${other.port}/; curl --noproxy '*' --unix-socket ${socket} http://localhost/`);
+    await run(
+      `${get(other)}; curl --noproxy '*' http://127.0.0.1:${other.port}/; curl --noproxy '*' --unix-socket ${socket} http://localhost/`,
+    );
     expect([other.requests, local.requests]).toEqual([[], []]);
   });
 
@@ -153,21 +208,29 @@ describe.skipIf(isWindows).each([
     const { call } = await openShell({}, { root: rootNamed() });
     const [slow, cancelled] = [family(), family()];
     const controller = new AbortController();
-    const pending = call('run_command', { command: cancelled.command }, { signal: controller.signal }).catch(() => {});
+    const pending = call('run_command', { command: cancelled.command }, { signal: controller.signal }).catch(
+      () => {},
+    );
     await expect.poll(cancelled.isAlive).toBe(true);
     controller.abort();
     await pending;
-    expect(await call('run_command', { command: slow.command, timeout: 0.5 })).toMatchObject({ isError: true, structuredContent: { timedOut: true } });
+    expect(await call('run_command', { command: slow.command, timeout: 0.5 })).toMatchObject({
+      isError: true,
+      structuredContent: { timedOut: true },
+    });
     await expect.poll(() => [slow.isAlive(), cancelled.isAlive()]).toEqual([false, false]);
   });
 });
 
-test.skipIf(isWindows)('where there is no sandbox, even an allowed command is asked about, and the question says so', async () => {
-  vi.stubEnv('PATH', tempFolder());
-  vi.stubEnv('SERVICE_LOGIN', 'hush');
-  const { run, questions } = await openShell({}, { settings: { allowCommands: ['export'] } });
-  const { sandboxed, stdout } = await run('export -p');
-  expect([sandboxed, questions]).toEqual([false, [expect.stringContaining('not sandboxed')]]);
-  expect(stdout).toContain('HOME');
-  expect(stdout).not.toContain('hush');
-});
+test.skipIf(isWindows)(
+  'where there is no sandbox, even an allowed command is asked about, and the question says so',
+  async () => {
+    vi.stubEnv('PATH', tempFolder());
+    vi.stubEnv('SERVICE_LOGIN', 'hush');
+    const { run, questions } = await openShell({}, { settings: { allowCommands: ['export'] } });
+    const { sandboxed, stdout } = await run('export -p');
+    expect([sandboxed, questions]).toEqual([false, [expect.stringContaining('not sandboxed')]]);
+    expect(stdout).toContain('HOME');
+    expect(stdout).not.toContain('hush');
+  },
+);

@@ -4,7 +4,8 @@ import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { has, isWindows, openWorkspace, privateKey } from './support.ts';
 
-const numbered = (count, ending = '\n') => Array.from({ length: count }, (_, n) => `第${n + 1}行${ending}`).join('');
+const numbered = (count, ending = '\n') =>
+  Array.from({ length: count }, (_, n) => `第${n + 1}行${ending}`).join('');
 const withoutNote = (page) => page.replace(/\n\[[^\n]*\]$/, '');
 
 /** Follows the notes to the end of a file. */
@@ -27,16 +28,23 @@ describe('read_file', () => {
     expect(await ok('read_file', { path: 'empty' })).toBe('[The file is empty.]');
   });
 
-  test.each(['utf-8', 'utf-16le', 'utf-16be'])('pages through %s with a BOM, and reaches its tail', async (encoding) => {
-    // In UTF-16 these characters hold the bytes of a newline at an odd place.
-    const text = `\u0a05\u4e00\u0a05\u4e0a\n${numbered(30_000, '\r\n')}`;
-    const { ok, refused } = await openWorkspace({ log: iconv.encode(text, encoding, { addBOM: true }) });
-    expect((await readAll(ok, { path: 'log', limit: 100_000 })).join('')).toBe(text);
-    expect(withoutNote(await ok('read_file', { path: 'log', offset: 20_001, limit: 1 }))).toBe('第20000行\r\n');
-    expect(withoutNote(await ok('read_file', { path: 'log', offset: -2 }))).toBe('第29999行\r\n第30000行\r\n');
-    expect((await readAll(ok, { path: 'log', offset: -30_005, limit: 100_000 })).join('')).toBe(text);
-    expect(await refused('read_file', { path: 'log', offset: 30_002 })).toContain('only 30001 lines');
-  });
+  test.each(['utf-8', 'utf-16le', 'utf-16be'])(
+    'pages through %s with a BOM, and reaches its tail',
+    async (encoding) => {
+      // In UTF-16 these characters hold the bytes of a newline at an odd place.
+      const text = `\u0a05\u4e00\u0a05\u4e0a\n${numbered(30_000, '\r\n')}`;
+      const { ok, refused } = await openWorkspace({ log: iconv.encode(text, encoding, { addBOM: true }) });
+      expect((await readAll(ok, { path: 'log', limit: 100_000 })).join('')).toBe(text);
+      expect(withoutNote(await ok('read_file', { path: 'log', offset: 20_001, limit: 1 }))).toBe(
+        '第20000行\r\n',
+      );
+      expect(withoutNote(await ok('read_file', { path: 'log', offset: -2 }))).toBe(
+        '第29999行\r\n第30000行\r\n',
+      );
+      expect((await readAll(ok, { path: 'log', offset: -30_005, limit: 100_000 })).join('')).toBe(text);
+      expect(await refused('read_file', { path: 'log', offset: 30_002 })).toContain('only 30001 lines');
+    },
+  );
 
   test('gives a line longer than a page in parts', async () => {
     const text = `first\n${JSON.stringify(Array.from({ length: 20_000 }, (_, n) => `值😀${n}`))}\nlast`;
@@ -57,7 +65,10 @@ describe('read_file', () => {
   });
 
   test('names the cause for GBK text, and reads it once told', async () => {
-    const { ok, refused } = await openWorkspace({ 'gbk.txt': iconv.encode('你好，世界\n', 'gbk'), 'plain.txt': 'text' });
+    const { ok, refused } = await openWorkspace({
+      'gbk.txt': iconv.encode('你好，世界\n', 'gbk'),
+      'plain.txt': 'text',
+    });
     expect(await refused('read_file', { path: 'gbk.txt' })).toMatch(/not valid UTF-8.*"encoding".*gb18030/);
     expect(await ok('read_file', { path: 'gbk.txt', encoding: 'GB18030' })).toBe('你好，世界\n');
     for (const encoding of ['klingon', 'base64', 'hex', 'utf-16le']) {
@@ -121,11 +132,16 @@ describe('a private key in an ordinary file', () => {
       expect(found).toContain('account.json:1:');
       expectHidden(found);
     }
-    expectHidden(await ok('edit_file', { path: 'deploy.yaml', oldText: lines[9], newText: '', dryRun: true }));
+    expectHidden(
+      await ok('edit_file', { path: 'deploy.yaml', oldText: lines[9], newText: '', dryRun: true }),
+    );
   });
 
   test('is not overwritten by its own mask', async () => {
-    const { ok, refused, text } = await openWorkspace({ ...files, 'app.py': `TOKEN = "ghp_${'a1B2'.repeat(9)}"\n` });
+    const { ok, refused, text } = await openWorkspace({
+      ...files,
+      'app.py': `TOKEN = "ghp_${'a1B2'.repeat(9)}"\n`,
+    });
     for (const args of [{ path: 'deploy.yaml', offset: 9, limit: 2 }, { path: 'app.py' }]) {
       const before = text(args.path);
       const content = await ok('read_file', args);
@@ -138,7 +154,8 @@ describe('a private key in an ordinary file', () => {
 
   test('is told from a certificate, and from code that names the markers', async () => {
     const certificate = pem.replaceAll('PRIVATE KEY', 'CERTIFICATE');
-    const code = 'const start = "-----BEGIN PRIVATE KEY-----";\nconst finish = "-----END PRIVATE KEY-----";\n';
+    const code =
+      'const start = "-----BEGIN PRIVATE KEY-----";\nconst finish = "-----END PRIVATE KEY-----";\n';
     const { ok } = await openWorkspace({ 'ca.crt': certificate, 'pem.js': code });
     expect(await ok('read_file', { path: 'ca.crt' })).toBe(certificate);
     expect(await ok('read_file', { path: 'pem.js' })).toBe(code);

@@ -1,5 +1,5 @@
-import { generateKeyPairSync } from 'node:crypto';
 import { spawnSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -39,14 +39,22 @@ export async function talkTo(service, root, { approves = false, ...options } = {
   return { root, client, questions, call, ok: outcome(false), refused: outcome(true), bytes, text };
 }
 
-export function openWorkspace(files = {}, { settings = {}, host = (_root) => ({}), root = tempFolder(files), ...options } = {}) {
+export function openWorkspace(
+  files = {},
+  { settings = {}, host = (_root) => ({}), root = tempFolder(files), ...options } = {},
+) {
   return talkTo(workspace({ root, ...settings }, host(root)), root, options);
 }
 
 /** The built command line as a host would start it. */
 export async function startWorkspace(root) {
   const args = [CLI, 'serve', 'workspace', '--root', root];
-  const transport = new StdioClientTransport({ command: process.execPath, args, env: process.env, stderr: 'ignore' });
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args,
+    env: process.env,
+    stderr: 'ignore',
+  });
   const client = new Client({ name: 'test', version: '1' });
   await client.connect(transport);
   onTestFinished(() => client.close());
@@ -54,6 +62,9 @@ export async function startWorkspace(root) {
 }
 
 export function privateKey() {
-  const pem = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ type: 'pkcs8', format: 'pem' });
+  const pem = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({
+    type: 'pkcs8',
+    format: 'pem',
+  });
   return { pem, lines: pem.trim().split('\n').slice(1, -1) };
 }
