@@ -51,8 +51,7 @@ export class CallContext implements Context {
     if (!this.#call.state) {
       throw new ToolError('ctx.state has no store.', { hint: 'Run this server with serve() or connect().' });
     }
-    this.#round.assertRunning();
-    return this.#call.state(this.#server, this.caller.id);
+    return this.#call.state(this.#server, this.caller.id, () => this.#round.assertRunning());
   }
 
   get log(): Context['log'] {

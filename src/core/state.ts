@@ -10,4 +10,5 @@ export interface State {
   keys(): Promise<string[]>;
 }
 
-export type StateStore = (server: string, caller: string) => State;
+/** `beforeChange` throws to stop a change. */
+export type StateStore = (server: string, caller: string, beforeChange: () => void) => State;

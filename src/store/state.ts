@@ -25,11 +25,11 @@ const schema: StoreSchema<{ state: { server: string; caller: string; key: string
 
 /** Gives the handlers inside it their `ctx.state`. */
 export function provideState(store: Store): Middleware {
-  const state: StateStore = (server, caller) => createState(store, server, caller);
+  const state: StateStore = (...scope) => createState(store, ...scope);
   return (inner) => ({ ...inner, handle: (call) => inner.handle({ ...call, state }) });
 }
 
-function createState(store: Store, server: string, caller: string): State {
+function createState(store: Store, server: string, caller: string, beforeChange: () => void): State {
   function place(key: string): { server: string; caller: string; key: string } {
     if (key.length <= MAX_KEY_LENGTH && !/[\0\p{Surrogate}]/u.test(key)) return { server, caller, key };
     throw new ToolError(`A state key is text of at most ${MAX_KEY_LENGTH} characters, without NUL.`);
@@ -45,6 +45,7 @@ function createState(store: Store, server: string, caller: string): State {
     get: async (key) => decode(await stored(key)),
 
     async set(key, given) {
+      beforeChange();
       const value = encode(key, given);
       const db = await store.open(schema);
       await db
@@ -55,6 +56,7 @@ function createState(store: Store, server: string, caller: string): State {
     },
 
     async update(key, change) {
+      beforeChange();
       const db = await store.open(schema);
       return db.transaction().execute(async (transaction) => {
         // Writing the row first locks it on every engine, whether or not it was there.
@@ -72,6 +74,7 @@ function createState(store: Store, server: string, caller: string): State {
     },
 
     async delete(key) {
+      beforeChange();
       const db = await store.open(schema);
       await db
         .deleteFrom('state')
