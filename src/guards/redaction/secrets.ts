@@ -47,7 +47,7 @@ export function findTokens(text: string, found: Span[]): void {
 
 // People leave "@", "/" and "#" in a password unescaped. Digits and then a path are a port.
 const URL_PASSWORD =
-  /:\\?\/\\?\/([^\s:/"'`<>[\]]{0,128}):(?!\d*[/?#,\\])((?:[^\s"'`<>@/]|\/(?!\/)){1,1024}(?:@[^\s"'`<>@/?,]{0,64}){0,4})@(?=[\p{L}\d[$/{%])/gu;
+  /:\\?\/\\?\/([^\s:/"'`<>[\]]{0,128}):(?!\d*[/?#,\\])((?:[^\s"'`<>@/]|\/(?!\/)){1,1024}(?:@(?:\w{0,32}\/)?[^\s"'`<>@/?,]{0,64}){0,4})(?<!\/)@(?=[\p{L}\d[$/{%])/gu;
 /** A variable, a format field or stars, where a value would be. */
 export const STAND_IN =
   /^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|#?\{[^:]*\}$|%[sv(]|%\w+%$|<.*>$|\[.*\]$|[*xX.…•]{3,}$)/;
