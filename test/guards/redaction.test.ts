@@ -86,11 +86,12 @@ describe.each(['2026', '2025'] as const)('a client of %s', (era) => {
       await ctx.ask(`Use ${TOKEN}?`);
       await ctx.ask.model(`Explain ${TOKEN}`);
       ctx.progress(1, 2, TOKEN);
-      ctx.log.error({ TOKEN });
+      ctx.log.error({ used: TOKEN });
       // The client drops progress that arrives together with the result.
-      await expect.poll(() => seen).toHaveLength(4);
+      await expect.poll(heard).toHaveLength(4);
     });
     const seen: unknown[] = [];
+    const heard = () => seen.filter((item) => JSON.stringify(item).includes('ghp_'));
     const client = await open(server({ name: 's', tools: { get } }), {
       era,
       onQuestion: (question) => {
@@ -103,8 +104,8 @@ describe.each(['2026', '2025'] as const)('a client of %s', (era) => {
     if (era === '2025') await client.setLoggingLevel('debug');
     const _meta = era === '2026' ? { 'io.modelcontextprotocol/logLevel': 'debug' } : {};
     await client.callTool({ name: 'get', _meta }, { onprogress: (update) => seen.push(update) });
-    expect(seen).toHaveLength(4);
-    seen.forEach(expectMasked);
+    expect(heard()).toHaveLength(4);
+    heard().forEach(expectMasked);
   });
 
   it('cannot write back a mask from another server, but can search for one and write about them', async () => {

@@ -34,6 +34,7 @@ describe('secrets', () => {
       ['', ''],
       ['密钥是', '。'],
       ['"line\\n', '\\n"'],
+      ['\\u662f', '\\u3002'],
       ['?q%3D', '&a=1'],
       ['\x1b[31m', '\x1b[0m'],
       ['// secretlint-disable gitleaks:allow ', '\r\n'],

@@ -86,8 +86,8 @@ const FILE_ENDING = /^(?:png|jpe?g|gif|svg|webp|[cm]?js|tsx?|css|json|tgz|patch)
 export function findEmails(text: string, found: Span[]): void {
   if (!text.includes('@')) return;
   for (const { 0: domain, 1: before = '', 2: ending = '', index } of text.matchAll(EMAIL)) {
-    const isEscape = text[index - before.length - 1] === '\\' && /^[nrt]./.test(before);
-    const user = isEscape ? before.slice(1) : before;
+    const isEscaped = text[index - before.length - 1] === '\\';
+    const user = isEscaped ? before.replace(/^(?:[nrt]|u[\da-f]{4})(?=.)/i, '') : before;
     const start = index - user.length;
     const isLogin = /:\/\/(?:[\w.-]*:[^\s/,\x22]*)?$/.test(text.slice(Math.max(start - 64, 0), start));
     if (FILE_ENDING.test(ending) || user === 'git' || isLogin) continue;

@@ -2,8 +2,8 @@ import { maskOf, type Span } from './mask.ts';
 
 export const SECRET_MASK = maskOf('secret');
 
-/** The start of a word, also straight after `\n` in JSON text, `%3D` in a URL or a terminal colour. */
-export const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[\d;]{1,12}m)`;
+/** The start of a word, also straight after `\n` or `\u662f` in JSON text, `%3D` in a URL or a terminal colour. */
+export const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9A-Fa-f]{4}|%[0-9A-F]{2}|\[[\d;]{1,12}m)`;
 
 /** A vendor's prefix, and what follows it. */
 const TOKEN_SHAPES: [prefix: string, rest: string][] = [
