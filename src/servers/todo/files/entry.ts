@@ -1,0 +1,42 @@
+import { ToolError } from '../../../author/index.ts';
+import { Calendar } from '../../time/when/calendar.ts';
+import { readWhen } from '../../time/when/read.ts';
+import type { Dates } from '../dates.ts';
+import type { Content, When } from '../model.ts';
+
+/** A todo in a file. */
+export interface Entry {
+  line: number;
+  todo: Content;
+}
+
+export function mistake(line: number, problem: string): ToolError {
+  return new ToolError(`Line ${line}: ${problem}`, { code: 'invalid_file', hint: 'Nothing was imported.' });
+}
+
+export type ReadDate = (given: string | number | undefined, line: number) => Promise<When | undefined>;
+
+/** Numbers below this are Unix seconds: as milliseconds they would be before 1974. */
+const FIRST_MILLISECONDS = 1e11;
+
+export function dateReader(dates: Dates): ReadDate {
+  const calendar = new Calendar(dates.calendar.now);
+  const known = new Map<string, When>();
+  return async (given, line) => {
+    if (given === undefined || given === '') return undefined;
+    if (typeof given === 'number') return Math.round(given < FIRST_MILLISECONDS ? given * 1000 : given);
+    // What JavaScript itself writes is most of a large file, and needs none of the slower reader.
+    if (/^[12]\d{3}-.*Z$/.test(given) && new Date(given).toJSON() === given) return Date.parse(given);
+    if (!known.has(given)) {
+      // "Tomorrow" was another day when the file was written.
+      if (!/\d{4}|\d[/.-]\d+[/.-]\d/.test(given)) {
+        throw mistake(line, `${JSON.stringify(given)} is not a date with a year. Write it as 2027-01-31.`);
+      }
+      const when = await readWhen(given, calendar).catch((error: Error) => {
+        throw mistake(line, `${error.message} Write it as 2027-01-31.`);
+      });
+      known.set(given, 'moment' in when ? when.moment.epochMilliseconds : when.last.toString());
+    }
+    return known.get(given);
+  };
+}

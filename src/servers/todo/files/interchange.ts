@@ -1,0 +1,54 @@
+import type { TodoList } from '../list.ts';
+import { type Entry, mistake } from './entry.ts';
+import { match } from './match.ts';
+import { readTodoJson, writeTodoJson } from './todo-json.ts';
+import { readTodoTxt, writeTodoTxt } from './todo-txt.ts';
+
+/** An import holds the store's write lock, and other writers wait only so long. */
+const MAX_TODOS = 200_000;
+
+const FORMATS = {
+  json: { read: readTodoJson, write: writeTodoJson },
+  txt: { read: readTodoTxt, write: writeTodoTxt },
+};
+
+export type Format = keyof typeof FORMATS;
+
+export interface ImportReport {
+  added: number;
+  /** Todos that were open here and done in the file. */
+  completed: number;
+  alreadyPresent: number;
+  /** Of those present: ids that are deleted here, and those whose version in the file was not taken. */
+  deleted: string[];
+  differing: { line: number; id: string }[];
+}
+
+export async function importTodos(list: TodoList, text: string, format: Format): Promise<ImportReport> {
+  const entries: Entry[] = [];
+  for await (const entry of FORMATS[format].read(text, list.dates)) {
+    if (entries.push(entry) > MAX_TODOS)
+      throw mistake(entry.line, `A file can have ${MAX_TODOS} todos. Split it.`);
+  }
+  return list.write(async (locked) => {
+    const { known, finished, differing, added } = match(entries, await locked.everything(), list.dates);
+    await locked.insert(added.map(({ todo }) => todo));
+    for (const [{ todo }, stored] of finished) {
+      await locked.replace(stored, { completed: true, completedAt: todo.completedAt });
+    }
+    return {
+      added: added.length,
+      completed: finished.length,
+      alreadyPresent: known.length + differing.length,
+      deleted: [...known, ...finished, ...differing].flatMap(([, todo]) =>
+        todo.deleted ? [String(todo.id)] : [],
+      ),
+      differing: differing.map(([{ line }, { id }]) => ({ line, id: String(id) })),
+    };
+  });
+}
+
+export async function exportTodos(list: TodoList, format: Format): Promise<string> {
+  const todos = (await list.everything()).filter(({ deleted }) => !deleted);
+  return FORMATS[format].write(todos, list.dates);
+}

@@ -1,0 +1,138 @@
+import { parse, printParseErrorCode, visit } from 'jsonc-parser';
+import { z } from '../../../author/index.ts';
+import { isObject, setOwn } from '../../../core/json.ts';
+import { MAX_DEPTH } from '../../../core/limits.ts';
+import { describeIssues } from '../../../core/schema.ts';
+import { type Dates, stampText } from '../dates.ts';
+import { fields, type Todo, tagList } from '../model.ts';
+import { dateReader, type Entry, mistake } from './entry.ts';
+
+const MAX_EXTRA_LENGTH = 100_000;
+const LAST_MILLISECONDS = Date.UTC(9998, 0);
+
+const date = z.union([z.string().trim().max(100), z.number().min(0).max(LAST_MILLISECONDS)]).optional();
+const record = z.object({
+  id: z.union([z.string().max(200), z.number()]).optional(),
+  title: fields.title,
+  description: fields.description.default(''),
+  completed: z.union([z.boolean(), z.preprocess(String, z.stringbool())], 'must be true or false').optional(),
+  priority: z.string().trim().toLowerCase().pipe(fields.priority).default('medium'),
+  tags: z.preprocess((tags) => (typeof tags === 'string' ? tags.split(/[,，]/) : tags), tagList).default([]),
+  due: date,
+  createdAt: date,
+  completedAt: date,
+});
+
+const spelling = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, '');
+const FIELD_NAMES = new Map([
+  ...Object.keys(record.shape).map((name) => [spelling(name), name] as const),
+  ['duedate', 'due'],
+  ['done', 'completed'],
+]);
+
+export async function* readTodoJson(text: string, dates: Dates): AsyncIterable<Entry> {
+  const readDate = dateReader(dates);
+  for (const { item, line } of itemsOf(text)) {
+    if (!isObject(item)) throw mistake(line, 'A todo is an object with a "title".');
+    const known: Record<string, unknown> = {};
+    const extra: Record<string, unknown> = {};
+    for (const [key, value] of Object.entries(item)) {
+      const name = Object.hasOwn(record.shape, key) ? key : FIELD_NAMES.get(spelling(key));
+      if (!name || name in known || (name !== key && name in item)) setOwn(extra, key, value);
+      else if (value !== null && value !== '') known[name] = value;
+    }
+    const checked = record.safeParse(known);
+    if (!checked.success) throw mistake(line, describeIssues(checked.error.issues).join(' '));
+    if (JSON.stringify(extra).length > MAX_EXTRA_LENGTH) {
+      throw mistake(line, `Its other fields are longer than ${MAX_EXTRA_LENGTH} characters.`);
+    }
+    const { id, due, createdAt, completedAt, completed = completedAt !== undefined, ...rest } = checked.data;
+    const todo = {
+      ...rest,
+      completed,
+      due: await readDate(due, line),
+      createdAt: await readDate(createdAt, line),
+      completedAt: completed ? await readDate(completedAt, line) : undefined,
+      extra: { ...extra, id, ...(!completed && { completedAt }) },
+    };
+    yield { line, todo };
+  }
+}
+
+/** The members of the file's array, or of its `todos`, each with the line on which it starts. */
+function itemsOf(text: string): { item: unknown; line: number }[] {
+  const options = { allowTrailingComma: true };
+  const lines: number[] = [];
+  const isWrapped = text.trimStart().startsWith('{');
+  let depth = 0;
+  function start(line: number, path: () => (string | number)[]): void {
+    if (depth === (isWrapped ? 2 : 1) && (!isWrapped || path()[0] === 'todos')) lines.push(line + 1);
+  }
+  function open(
+    _offset: number,
+    _length: number,
+    line: number,
+    _column: number,
+    path: () => (string | number)[],
+  ): void {
+    start(line, path);
+    if (++depth > MAX_DEPTH) throw mistake(line + 1, `It is nested more than ${MAX_DEPTH} levels deep.`);
+  }
+  const close = (): number => depth--;
+  visit(
+    text,
+    {
+      onObjectBegin: open,
+      onArrayBegin: open,
+      onObjectEnd: close,
+      onArrayEnd: close,
+      onLiteralValue(value, offset, length, line, _column, path) {
+        start(line, path);
+        if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
+        throw mistake(
+          line + 1,
+          `${text.slice(offset, offset + Math.min(length, 40))} would be rounded. Put it in quotes.`,
+        );
+      },
+      onError(code, _offset, _length, line, column) {
+        const problem = printParseErrorCode(code)
+          .replace(/\B[A-Z]/g, ' $&')
+          .toLowerCase();
+        throw mistake(line + 1, `This is not valid JSON: ${problem} at column ${column + 1}.`);
+      },
+    },
+    options,
+  );
+  const root = parse(text, [], options);
+  const items: unknown = isWrapped ? root.todos : root;
+  if (!Array.isArray(items))
+    throw mistake(1, 'The file must be an array of todos, or an object with a "todos" array.');
+  return items.map((item, index) => ({ item, line: lines[index] ?? 1 }));
+}
+
+/** An imported todo goes out under the id that it came with, unless another todo has that id. */
+export function writeTodoJson(todos: Todo[], dates: Dates): string {
+  const taken = new Set(todos.filter(({ extra }) => extra.id === undefined).map(({ id }) => String(id)));
+  const records = todos.map((todo) => {
+    const { id: imported, completedAt: stray, ...others } = todo.extra;
+    let id = imported ?? String(todo.id);
+    while (imported !== undefined && taken.has(String(id))) id = `${id}-${todo.id}`;
+    taken.add(String(id));
+    const { title, description, completed, priority, tags } = todo;
+    const createdAt = stampText(todo.createdAt);
+    const completedAt = completed ? stampText(todo.completedAt) : stray;
+    return {
+      id,
+      title,
+      description,
+      completed,
+      priority,
+      tags,
+      due: dates.dueText(todo.due),
+      createdAt,
+      completedAt,
+      ...others,
+    };
+  });
+  return `${JSON.stringify(records, null, 2)}\n`;
+}
