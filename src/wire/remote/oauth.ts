@@ -108,6 +108,8 @@ export class Authorization {
     try {
       if ((await auth(provider, { ...options, forceReauthorization: isFresh })) === 'AUTHORIZED') return;
       if (!signIn || !page) throw new Error('the tokens could not be refreshed');
+      // The page is the server's choice, and the system would open a file or a program as readily.
+      if (!/^https?:$/.test(page.protocol)) throw new Error('its page is not a web page');
       const answer = await signIn.visit(page);
       const authorizationCode = answer.get('code');
       if (answer.get('state') !== state) throw new Error('the answer belongs to another sign-in');
