@@ -30,6 +30,7 @@ export {
   type GatewayEntry,
   type GatewayOptions,
   gateway,
+  type ToolSearchOptions,
 } from './gateway/index.ts';
 export { createStore, type Store } from './store/store.ts';
 export { type ServeOptions, serve } from './toolchain/serve.ts';

@@ -1,6 +1,7 @@
 import type { Log } from '../core/log.ts';
 import type { Plan } from '../toolchain/plan.ts';
 import { localKeyFile } from '../wire/auth.ts';
+import { commandOn } from './example.ts';
 
 interface Announcement {
   /** Absent on stdio. */
@@ -19,7 +20,6 @@ export function announce({ url, needsKey, plan, log }: Announcement): void {
     log.info('Listening', { url, servers, keyIn: key });
     return;
   }
-  const targets = plan.request.targets.map((target) => (/\s/.test(target) ? `"${target}"` : target));
   const lines = url
     ? [
         `Serving ${servers} at ${url}`,
@@ -33,8 +33,9 @@ export function announce({ url, needsKey, plan, log }: Announcement): void {
         'It is waiting for an MCP host, such as Claude Desktop or Cursor, to send JSON-RPC on stdin.',
         'A host starts this command itself. To try the server by hand, stop it and run:',
         '',
-        `  npx mcpwright ${['list', ...targets].join(' ')}`,
-        `  npx mcpwright ${['serve', ...targets].join(' ')} --http`,
+        `  ${commandOn(plan.request, ['list'])}`,
+        '',
+        'Add --http to serve at a URL.',
       ];
   process.stderr.write(`${lines.join('\n')}\n\nCtrl-C stops it.\n`);
 }

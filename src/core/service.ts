@@ -52,6 +52,8 @@ export type Effect = 'read' | 'write' | 'destroy';
 export interface ToolInfo {
   /** The tool as it is listed. */
   definition: Tool;
+  /** Behind a gateway, the name that its own server gives it. */
+  ownName?: string | undefined;
   effect: Effect;
   idempotent: boolean;
   /** The tool's own defaults. The operator's policy for this tool overrides them. */

@@ -3,6 +3,7 @@ import { messageOf, UsageError } from '../core/errors.ts';
 import { containFaults } from '../core/faults.ts';
 import { createLog, LOG_LEVELS, type Log, type LogOptions } from '../core/log.ts';
 import type { Service } from '../core/service.ts';
+import { type ToolSearchOptions, toolSearch } from '../gateway/search/index.ts';
 import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
 import { type GuardOptions, guards } from '../guards/stack.ts';
 import { provideState } from '../store/state.ts';
@@ -50,11 +51,16 @@ function openLog({ logLevel, logFile }: RuntimeOptions, redactor: Redactor): Log
   }
 }
 
-export type StackOptions = Omit<GuardOptions, keyof Runtime>;
+export interface StackOptions extends Omit<GuardOptions, keyof Runtime> {
+  /** Above 50 tools, a search stands in for most of the list. A function gives settings that may change. */
+  toolSearch?: ToolSearchOptions | (() => ToolSearchOptions | undefined) | undefined;
+}
 
 /** The one stack that every interface puts around a service. Only tests leave the guards out. */
 export function guarded(service: Service, runtime: Runtime, options: StackOptions | false = {}): Service {
   const { store, log, redactor } = runtime;
-  const layers = options ? [guards({ ...options, store, log, redactor })] : [];
-  return compose(containFaults(log), ...layers, provideState(store))(service);
+  const layers = options
+    ? [toolSearch(options.toolSearch), guards({ ...options, store, log, redactor })]
+    : [];
+  return compose(containFaults(log), provideState(store), ...layers)(service);
 }

@@ -12,6 +12,7 @@ interface Options {
   auth: boolean;
   allowOrigin?: string[];
   allowHost?: string[];
+  toolSearch: boolean;
   readOnly?: boolean;
   profile?: string;
   logLevel?: LogLevel | 'silent';
@@ -30,6 +31,7 @@ export function define(command: Command): void {
     .option('--no-auth', 'Take HTTP requests without a key (on loopback only)')
     .option('--allow-origin <origin...>', 'Web origins that may call the server')
     .option('--allow-host <name...>', "Further names for the Host header, such as a proxy's")
+    .option('--no-tool-search', 'List every tool, even past 50')
     .option('--read-only', 'Offer only the tools that change nothing')
     .addOption(
       new Option('--log-level <level>', 'How much to log (default: info)').choices([...LOG_LEVELS, 'silent']),
@@ -57,10 +59,11 @@ async function run(command: Command): Promise<void> {
     ...(!auth && { authenticate: false as const }),
     allowedOrigins: [...(toolchain.http.allowedOrigins ?? []), ...allowOrigin],
     allowedHosts: [...(toolchain.http.allowedHosts ?? []), ...allowHost],
-    hasProfile: (name: string) => Object.hasOwn(plan.profiles, name),
+    hasProfile: toolchain.hasProfile,
   };
   const serving = await startServing(toolchain.service, runtime, {
     ...toolchain.guardOptions,
+    ...(!options.toolSearch && { toolSearch: { enabled: false } }),
     readOnly,
     profile,
     http,
