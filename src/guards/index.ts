@@ -3,6 +3,8 @@ export type { GlobalPolicy, Policy, ToolPolicy } from '../core/policy.ts';
 export { type Decision, decideApproval, type PendingApproval, pendingApprovals } from './approval/pending.ts';
 export { type RememberedApproval, rememberedApprovals, withdrawApprovals } from './approval/remembered.ts';
 export { describeCall } from './approval/subject.ts';
+export { type AuditFilter, type AuditRecord, readAudit } from './audit/query.ts';
+export { type AuditSummary, summariseAudit } from './audit/summary.ts';
 export { createKey, type KeyInfo, type KeyOptions, keyAuthenticator, listKeys, revokeKey } from './keys.ts';
 export type { PolicyOptions } from './policies.ts';
 export { policySchema, serverPolicySchema } from './policy-schema.ts';

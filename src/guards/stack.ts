@@ -4,6 +4,7 @@ import type { Log } from '../core/log.ts';
 import type { Middleware } from '../core/service.ts';
 import type { Store } from '../store/store.ts';
 import { approval } from './approval/index.ts';
+import { exceptApprovalQuestions } from './approval/question.ts';
 import { audit } from './audit/index.ts';
 import { concurrency } from './concurrency.ts';
 import { idempotency } from './idempotency/index.ts';
@@ -49,7 +50,9 @@ export function layersOf(options: GuardOptions): Record<string, Middleware> {
     'output cap': outputCap({ store, log, maxTokens: (to) => rulesFor(to).maxOutputTokens }),
     permissions: permissions(options.readOnly === true),
     idempotency: idempotency(rulesFor, { store, log }),
-    redaction: redaction({ redactor, maskPersonalData: (to) => rulesFor(to).maskPersonalData }),
+    redaction: exceptApprovalQuestions(
+      redaction({ redactor, maskPersonalData: (to) => rulesFor(to).maskPersonalData }),
+    ),
     ...(!options.approveAll && { approval: approval(rulesFor, { store, redactor }) }),
     timeout: timeout(rulesFor),
     retry: retry(rulesFor),

@@ -69,7 +69,9 @@ export function jwtAuth(settings: JwtSettings, log: Log): JwtAuth {
           cause: error,
         });
       }
-      log.info('A bearer token was refused', { reason: error.message });
+      // Claims are checked after the signature, so strangers cannot fill the log.
+      const level = error instanceof errors.JWTClaimValidationFailed ? 'info' : 'debug';
+      log[level]('A bearer token was refused', { reason: error.message });
       return undefined;
     }
   }
@@ -108,7 +110,8 @@ function accessOf(payload: JWTPayload, scopes: NonNullable<JwtSettings['scopes']
     grants.filter(({ readOnly }) => readOnly),
     grants.filter(({ readOnly }) => !readOnly),
   ];
-  if (full.length === 0) return { tools: patterns(reads), readOnly: true };
+  if (full.length === 0)
+    return { tools: reads.every(({ tools }) => tools) ? patterns(reads) : undefined, readOnly: true };
   return { tools: patterns(full), readTools: patterns(reads) };
 }
 

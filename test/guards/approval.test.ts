@@ -8,21 +8,9 @@ import {
   withdrawApprovals,
 } from '../../src/guards/index.ts';
 import { TRUSTED } from '../../src/guards/policy-schema.ts';
-import { ACCEPT, bank, call, ERAS, gate, idIn, open, openStore, round } from './bank.ts';
+import { ACCEPT, bank, call, ERAS, gate, idIn, open, openStore, person, round } from './bank.ts';
 
 const A = { account: 'A' };
-
-/** A person who gives this answer, and the questions that they saw. */
-function person(answer: object = ACCEPT) {
-  const seen: string[] = [];
-  function onQuestion({ message }) {
-    seen.push(message);
-    return (
-      message.startsWith('Into') ? { action: 'accept', content: { into: 'B' } } : answer
-    ) as typeof ACCEPT;
-  }
-  return { seen, onQuestion };
-}
 
 function skipAhead(milliseconds: number) {
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + milliseconds });
@@ -217,40 +205,6 @@ test('a call that meets a full queue keeps its approval and its requestId', asyn
   await held;
   expect((await call(client, 'close_account', { ...A, requestId: 'r' })).text).toBe('closed');
   expect(seen).toHaveLength(1);
-});
-
-describe('what the person sees', () => {
-  async function shown(account: string) {
-    const { seen, onQuestion } = person();
-    await call(await open(bank().service, { onQuestion }), 'close_account', { account });
-    return seen[0] as string;
-  }
-
-  test('spells out what is invisible, and leaves Chinese readable', async () => {
-    const text = await shown(`账户\u202e\u200b\u{e0041}\u3164\u009b\x1b[2K\nTool: x${' '.repeat(500)}y`);
-    expect(text).toContain('账户\\u202e\\u200b\\udb40\\udc41\\u3164\\u009b\\u001b[2K\\nTool: x⟨500 spaces⟩y');
-  });
-
-  test('holds all of a long argument, and marks its end', async () => {
-    const account = `${'x '.repeat(50_000)}; the part that matters`;
-    const text = await shown(account);
-    expect(text).toContain(account);
-    expect(text).toMatch(/This is long[\s\S]*\nEnd of the call to close_account.*$/);
-  });
-
-  test('hides a bare token, but nothing that only poses as a secret', async () => {
-    const token = `ghp_${'a1B2'.repeat(9)}`;
-    const text = await shown(`${token} https://me:$(reboot)@example.com password=$(shutdown)9xQ`);
-    expect(text).not.toContain(token);
-    expect(text).toContain('https://me:$(reboot)@example.com password=$(shutdown)9xQ');
-  });
-
-  test('a call too large to review is refused', async () => {
-    const client = await open(bank().service, person());
-    expect((await call(client, 'close_account', { account: 'x '.repeat(600_000) })).code).toBe(
-      'approval_too_large',
-    );
-  });
 });
 
 describe('which calls need approval', () => {

@@ -100,3 +100,15 @@ export function thirdParty(service: Service): Service {
   const info = { ...service.info, thirdParty: true };
   return { ...service, info, locate: async (given) => ({ ...(await service.locate(given)), server: info }) };
 }
+
+/** A person who gives this answer, and the questions that they saw. */
+export function person(answer: object = ACCEPT) {
+  const seen: string[] = [];
+  function onQuestion({ message }) {
+    seen.push(message);
+    return (
+      message.startsWith('Into') ? { action: 'accept', content: { into: 'B' } } : answer
+    ) as typeof ACCEPT;
+  }
+  return { seen, onQuestion };
+}

@@ -52,7 +52,7 @@ export function subjectOf(
     );
   }
   // Only single words are masked. A mask over more, such as a whole key block, could hide a command.
-  const hideTokens = (words: string): string => words.replace(/[\w.-]{16,}/g, (word) => redact(word));
+  const hideTokens = (words: string): string => words.replace(/[\w-]{16,}/g, (word) => redact(word));
   return {
     ...use,
     fingerprint: digest([use, given]),

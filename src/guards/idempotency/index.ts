@@ -10,15 +10,10 @@ import type { Store } from '../../store/store.ts';
 import { reviseList } from '../listing.ts';
 import type { RulesFor } from '../policies.ts';
 import { runAndSettle } from '../start.ts';
+import { hasOwnRequestId, publish, readId } from './parameter.ts';
 import { type Claim, LEASE_MS, requestRecords } from './records.ts';
 
-const MAX_ID_LENGTH = 256;
 const LONGEST_POLL_MS = 250;
-
-const REQUEST_ID = {
-  type: 'string',
-  description: 'Optional unique id. Repeat it only to retry this same call, which then runs at most once.',
-};
 
 type Result = Promise<Outcome<'tools/call'>>;
 
@@ -31,21 +26,11 @@ export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; 
   function takesId(destination: Destination): boolean {
     const { tool } = destination;
     if (!tool || tool.effect === 'read' || !rulesFor(destination).idempotency) return false;
-    return tool.definition.inputSchema.properties?.requestId === undefined;
+    return !hasOwnRequestId(tool.definition);
   }
 
-  function publish(definition: Tool, destination: Destination): Tool {
-    const { inputSchema, annotations } = definition;
-    const { tool } = destination;
-    if (!tool) return definition;
-    return {
-      ...definition,
-      annotations: { ...annotations, idempotentHint: tool.idempotent || tool.effect === 'read' },
-      inputSchema: takesId(destination)
-        ? { ...inputSchema, properties: { ...inputSchema.properties, requestId: REQUEST_ID } }
-        : inputSchema,
-    };
-  }
+  const listed = (definition: Tool, destination: Destination): Tool =>
+    destination.tool ? publish(definition, destination.tool, takesId(destination)) : definition;
 
   async function runClaimed(claim: Claim, call: ToolCall, next: Next<'tools/call'>): Result {
     // The caller must still get the result. A record left behind reads as unknown, which is safe.
@@ -94,23 +79,12 @@ export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; 
       handle<M extends Method>(call: Call<M>) {
         const { method, params } = call as AnyCall;
         if (method === 'tools/list')
-          return reviseList(inner, call as Call<typeof method>, publish) as Promise<Outcome<M>>;
+          return reviseList(inner, call as Call<typeof method>, listed) as Promise<Outcome<M>>;
         const hasId = method === 'tools/call' && params.arguments?.requestId !== undefined;
         return hasId ? guarded.handle(call) : inner.handle(call);
       },
     };
   };
-}
-
-/** Models send `null` or an empty string for an optional field that they do not use. */
-function readId(given: unknown): string | undefined {
-  if (given === null || given === '') return undefined;
-  if (Number.isSafeInteger(given)) return String(given);
-  if (typeof given === 'string' && given.length <= MAX_ID_LENGTH) return given;
-  throw new ToolError(`Invalid arguments. requestId: expected text of at most ${MAX_ID_LENGTH} characters.`, {
-    hint: 'Nothing was done; correct it and try again.',
-    code: 'invalid_arguments',
-  });
 }
 
 function asReplay(result: CallToolResult): CallToolResult {
