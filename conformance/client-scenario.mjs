@@ -13,7 +13,8 @@ const oauth = {
 // The suite's authorization servers agree at once, so following one redirect stands in for the person.
 const signIn = {
   redirectUrl: 'http://127.0.0.1:3000/callback',
-  visit: async (page) => new URL((await fetch(page, { redirect: 'manual' })).headers.get('location')).searchParams,
+  visit: async (page) =>
+    new URL((await fetch(page, { redirect: 'manual' })).headers.get('location')).searchParams,
 };
 const service = remote({ url: process.argv.at(-1), oauth }, { signIn });
 const client = {
@@ -25,7 +26,9 @@ const SAMPLES = { number: 2, integer: 2, boolean: true, string: 'text' };
 
 /** The defaults of a schema, and a sample for each other required value, as a person or a model would give. */
 function fill({ properties = {}, required = [] }) {
-  const given = Object.entries(properties).filter(([name, schema]) => 'default' in schema || required.includes(name));
+  const given = Object.entries(properties).filter(
+    ([name, schema]) => 'default' in schema || required.includes(name),
+  );
   return Object.fromEntries(given.map(([name, schema]) => [name, schema.default ?? SAMPLES[schema.type]]));
 }
 
@@ -45,7 +48,8 @@ async function use(method, params, round = {}) {
 let tools = [];
 try {
   tools = await listAll(service, 'tools/list');
-  const calls = context.toolCalls ?? tools.map(({ name, inputSchema }) => ({ name, arguments: fill(inputSchema) }));
+  const calls =
+    context.toolCalls ?? tools.map(({ name, inputSchema }) => ({ name, arguments: fill(inputSchema) }));
   for (const call of calls) await use('tools/call', call);
   for (const { uri } of await listAll(service, 'resources/list')) await use('resources/read', { uri });
   for (const { name } of await listAll(service, 'prompts/list')) await use('prompts/get', { name });

@@ -15,7 +15,8 @@ for (const [transport, entry] of Object.entries(UPSTREAMS)) {
   const config = join(scratchFolder(), 'gateway.json');
   writeFileSync(config, JSON.stringify({ mcpServers: { fixture: { ...entry, prefix: '' } } }));
   const { url, stop } = await startHttpServer([CLI, 'serve', config, ...OPEN]);
-  for (const revision of REVISIONS) await runSuite(`gateway to ${transport}`, 'server', revision, ['--url', url]);
+  for (const revision of REVISIONS)
+    await runSuite(`gateway to ${transport}`, 'server', revision, ['--url', url]);
   await stop();
 }
 await fixture.stop();

@@ -21,19 +21,24 @@ export function define(command: Command): void {
     .option('--no-browser', 'Only print the address of the sign-in page')
     .option('--json', 'Print JSON')
     .addHelpText('after', EXAMPLES);
-  takeTargets(command, '--on').action(async (server: string, options: { browser: boolean; json?: boolean }) => {
-    const isUrl = /^https?:\/\//i.test(server);
-    const target = isUrl ? { url: server } : await findEntry(command, server);
-    await login(target, isUrl ? undefined : server, async (page, finished) => {
-      note(`Sign in on this page:\n\n  ${page.href}\n`);
-      if (options.browser) openInBrowser(page);
-      if (!hasTerminal()) return undefined;
-      return askLine('Waiting. If the browser is on another machine, paste the address that it ends at: ', finished);
-    });
-    const shown = isUrl ? new URL(server).host : server;
-    if (options.json) printJson({ server: shown, signedIn: true });
-    else print(`Signed in to ${harmless(shown)}. A running gateway uses this from its next attempt.`);
-  });
+  takeTargets(command, '--on').action(
+    async (server: string, options: { browser: boolean; json?: boolean }) => {
+      const isUrl = /^https?:\/\//i.test(server);
+      const target = isUrl ? { url: server } : await findEntry(command, server);
+      await login(target, isUrl ? undefined : server, async (page, finished) => {
+        note(`Sign in on this page:\n\n  ${page.href}\n`);
+        if (options.browser) openInBrowser(page);
+        if (!hasTerminal()) return undefined;
+        return askLine(
+          'Waiting. If the browser is on another machine, paste the address that it ends at: ',
+          finished,
+        );
+      });
+      const shown = isUrl ? new URL(server).host : server;
+      if (options.json) printJson({ server: shown, signedIn: true });
+      else print(`Signed in to ${harmless(shown)}. A running gateway uses this from its next attempt.`);
+    },
+  );
 }
 
 async function findEntry(command: Command, key: string): Promise<UrlTarget> {
@@ -62,7 +67,10 @@ async function findEntry(command: Command, key: string): Promise<UrlTarget> {
 
 /** No shell is involved, since the address comes from the server. If it fails, the address is on the screen. */
 function openInBrowser({ href }: URL): void {
-  const openers: Record<string, string[]> = { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] };
+  const openers: Record<string, string[]> = {
+    darwin: ['open'],
+    win32: ['rundll32', 'url.dll,FileProtocolHandler'],
+  };
   const [program = 'xdg-open', ...args] = openers[process.platform] ?? [];
   spawn(program, [...args, href], { stdio: 'ignore', detached: true })
     .on('error', () => {})

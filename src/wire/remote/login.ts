@@ -33,7 +33,9 @@ export async function login(given: UrlTarget, name: string | undefined, show: Sh
         hint: 'Use it as it is, or put its key in "headers".',
       });
     }
-    throw new ToolError(`Not signed in to "${upstream.name}": ${upstream.secrets.hide(messageOf(error))}.`, { hint });
+    throw new ToolError(`Not signed in to "${upstream.name}": ${upstream.secrets.hide(messageOf(error))}.`, {
+      hint,
+    });
   } finally {
     callback.close();
   }
@@ -79,7 +81,11 @@ async function listenForCallback(
           if (isOurs) resolve(query);
           return isOurs;
         };
-        setTimeout(reject, WAIT_MINUTES * 60_000, new Error(`nobody signed in within ${WAIT_MINUTES} minutes`)).unref();
+        setTimeout(
+          reject,
+          WAIT_MINUTES * 60_000,
+          new Error(`nobody signed in within ${WAIT_MINUTES} minutes`),
+        ).unref();
         show(page, finished.signal).then((pasted) => {
           if (pasted) resolve(new URLSearchParams(URL.parse(pasted.trim())?.search));
         }, reject);
