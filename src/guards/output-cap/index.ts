@@ -9,8 +9,6 @@ import { type Cuttable, cut, fits, SHAPES, type Shape } from './cut.ts';
 import { needsPagerAtOnce, PAGER, PAGER_NAME, pageResult, withRoomForNote } from './pager.ts';
 import { type Place, shelve, takePage } from './shelf.ts';
 
-export { PAGER_NAME };
-
 export interface OutputCapOptions {
   store: Store;
   log: Log;
