@@ -24,7 +24,7 @@ export async function readWhen(text: string, calendar: Calendar): Promise<Span |
 }
 
 async function readParts(text: string, calendar: Calendar): Promise<Reading> {
-  const { days, rest } = takeNumericDate(text, calendar);
+  const { days, rest } = takeNumericDate(text.replace(/^(by|on|due|before) (?=\d)/i, ''), calendar);
   if (!rest) return { days };
   const reading = readNumericTime(rest, days !== undefined) ?? (await readWords(rest, calendar));
   if (!days) return reading;

@@ -1,0 +1,116 @@
+import { expect, test } from 'vitest';
+import { setClock, titles, useTodo } from './support.ts';
+
+// In Shanghai it is Wednesday 6 January, 07:30; in UTC it is still Tuesday.
+const NOW = '2027-01-05T23:30:00Z';
+
+const READINGS = {
+  '2027-01-31':
+    '2027-01-31|2027/1/31|2027.01.31|20270131|31/01/2027|1/31/2027|31.1.2027|Jan 31|31 January 2027|January 31st, 2027|end of month|by the end of the month|the 31st|月底|本月底|这个月底前|1月底|31号|一月三十一日|２０２７年１月３１日|二〇二七年一月三十一号|1月31日(周日)',
+  '2027-01-06': 'today|tonight|Wednesday|this afternoon|EOD|今天|今晚|周三',
+  '2027-01-07': 'tomorrow|Tomorrow morning|by tomorrow|明天|明天下午|明早|明天之前',
+  '2027-01-08':
+    'Friday|this Friday|on fri|day after tomorrow|in two days|后天|後天|两天后|周五|本周五|周五前',
+  '2027-01-09': 'in 3 days|3 days from now|大后天|三天后|3天内|过三天',
+  '2027-01-10': 'this weekend|Sunday|end of the week|this week|周末|这个周末|周日|星期天|本周内',
+  '2027-01-11': 'Monday|next Monday|周一|下周一|下個禮拜一',
+  '2027-01-15': 'next Friday|Friday next week|Friday, Jan 15|下周五|15号',
+  '2027-01-17': 'next Sunday|next weekend|next week|下周日|下周末|下周',
+  '2027-01-18': '下下周一',
+  '2027-01-20': 'in 2 weeks|两周后|两个星期以后',
+  '2027-01-04': '本周一|前天|2 days ago|last Monday',
+  '2027-02-05': '下个月5号|the 5th of next month|5号',
+  '2027-02-06': 'in a month|一个月后',
+  '2027-02-28': '下月底|下个月月底|end of next month|2月底',
+  '2027-07-06': '半年后',
+  '2027-12-31': '年底|今年年底|end of the year',
+  '2028-01-03': 'Jan 3|1月3日',
+  '2028-02-29': '2月29日',
+  '2028-03-01': '明年3月1日',
+  '2027-01-07T15:00:00+08:00':
+    '明天下午3点|明天下午三点整|明天 15:00|明天下午3:00|明天15点|tomorrow 3pm|tomorrow at 15:00|3 p.m. tomorrow|tomorrow afternoon at 3|in 1 day at 3pm|2027-01-07 15:00|2027-01-07 3pm|2027-01-07T07:00:00Z|2027-01-07T02:00-05:00|2027-01-07 下午3点|tomorrow 7am UTC|tomorrow 7am Europe/London',
+  '2027-01-07T00:00:00+08:00': '今晚12点|晚上12点|tonight at midnight|midnight|明天凌晨0点|2027-01-06T24:00',
+  '2027-01-07T01:00:00+08:00': '今晚1点|tonight at 1am|凌晨1点',
+  '2027-01-06T13:00:00+08:00': '中午1点|1pm|13:00',
+  '2027-01-06T15:15:00+08:00': '下午三点一刻|下午3点15分',
+  '2027-01-06T20:30:00+08:00': '今晚8点半|tonight at 8:30',
+  '2027-01-07T12:00:00+08:00': '明天中午|tomorrow noon',
+  '2027-01-07T09:00:00+08:00': '明天9点|明早九点|tomorrow at 9',
+  '2027-01-06T08:00:00+08:00': '半小时后|in 30 minutes|in half an hour',
+  '2027-01-06T09:00:00+08:00': '一个半小时后|in 1.5 hours',
+};
+
+test.each(Object.entries(READINGS))('ways to say %s', async (due, texts) => {
+  setClock(NOW);
+  const { client } = await useTodo();
+  for (const text of texts.split('|')) {
+    const result = await client.callTool({ name: 'create_todo', arguments: { title: 'a', due: text } });
+    expect.soft(result.structuredContent ?? result.content, text).toMatchObject({ due });
+  }
+});
+
+test.each([
+  ['01/02/2027', 'ambiguous'],
+  ['1/2', 'ambiguous'],
+  ['by 01/02/2027', 'ambiguous'],
+  ['tomorrow at 3', 'ambiguous'],
+  ['明天3点', 'ambiguous'],
+  ['7点', 'ambiguous'],
+  ['tomorrow 3pm CST', 'ambiguous'],
+  ['27-01-31', 'four digits'],
+  ['2027-02-30', 'no day 30'],
+  ['2027年2月29日', 'no day 29'],
+  ['2027-13-01', 'no month 13'],
+  ['2027-01-31T25:00', 'no 25:00'],
+  ['Feb 30', 'exists'],
+  ['Jan 32', 'exists'],
+  ['March', 'no day'],
+  ['Monday Jan 15 2027', 'is a Friday'],
+  ['tomorrow 25:00', '"25:00" was not understood'],
+  ['Friday unless it rains', '"unless it rains" was not understood'],
+  ['two weeks from Friday', 'not understood'],
+  ['tomorrow 3pm-5pm', 'range'],
+  ['in a few days', 'not exact'],
+  ['两三天后', 'not an exact number'],
+  ['明天开会', '"开会" was not understood'],
+  ['明天下午25点', 'there is no'],
+  ['下周下午3点', 'more than one day'],
+  ['农历八月十五', 'not understood'],
+])('%s is refused with the cause', async (due, cause) => {
+  setClock(NOW);
+  const { call, refusal } = await useTodo();
+  expect(await refusal('create_todo', { title: 'a', due })).toContain(cause);
+  expect((await call('list_todos')).total).toBe(0);
+});
+
+test('on the eve of daylight saving, a day is not 24 hours', async () => {
+  setClock('2027-03-13T23:30:00-05:00');
+  const { call } = await useTodo({ timezone: 'America/New_York' });
+  const create = (due: string) => call('create_todo', { title: due, due });
+  expect((await create('tomorrow 9am')).due).toBe('2027-03-14T09:00:00-04:00');
+  expect((await create('in 24 hours')).due).toBe('2027-03-15T00:30:00-04:00');
+  expect((await create('in 1 day')).dueReadAs).toBe('Sunday 2027-03-14, with no time of day');
+  expect((await create('明天凌晨2点半')).dueReadAs).toContain('02:30 on 2027-03-14 does not exist');
+  expect((await create('2027-11-07 01:30')).dueReadAs).toContain('happens twice');
+  expect(titles(await call('list_todos', { due_by: 'tomorrow' }))).toEqual([
+    'tomorrow 9am',
+    'in 1 day',
+    '明天凌晨2点半',
+  ]);
+});
+
+test('a day stays that day in every zone, and is not late until it is over', async () => {
+  setClock(NOW);
+  const { call } = await useTodo();
+  for (const due of ['yesterday', 'today', 'today 7am', 'today 9am', 'next Monday']) {
+    await call('create_todo', { title: due, due });
+  }
+  await call('create_todo', { title: 'undated' });
+  const list = async (filter: object) => titles(await call('list_todos', filter));
+  expect(await list({ overdue: true })).toEqual(['yesterday', 'today 7am']);
+  expect(await list({ overdue: false })).toEqual(['today', 'today 9am', 'next Monday', 'undated']);
+  expect(await list({ due_from: 'today', due_by: 'today' })).toEqual(['today', 'today 7am', 'today 9am']);
+  expect(await list({ due_from: '下周', due_by: '下周' })).toEqual(['next Monday']);
+  const { todos } = await call('list_todos', { timezone: 'America/Los_Angeles' });
+  expect([todos[1].due, todos[2].due]).toEqual(['2027-01-06', '2027-01-05T15:00:00-08:00']);
+});
