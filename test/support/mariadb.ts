@@ -25,12 +25,7 @@ export async function startMariadb() {
   const accounts = ['--auth-root-authentication-method=normal', '--skip-test-db'];
   await promisify(execFile)(installDb as string, [...layout, ...accounts], home);
   const port = await freePort();
-  const options = [
-    '--bind-address=127.0.0.1',
-    `--port=${port}`,
-    `--socket=${join(home.cwd, 'socket')}`,
-    '--character-set-server=utf8mb4',
-  ];
+  const options = ['--bind-address=127.0.0.1', `--port=${port}`, `--socket=${join(home.cwd, 'socket')}`];
   const stop = await startDaemon([mariadbd as string, ...layout, ...options], home, {
     ready: /ready for connections/,
     stopSignal: 'SIGKILL',
