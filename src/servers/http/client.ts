@@ -64,10 +64,13 @@ export function createHttpClient(options: HttpOptions): HttpClient {
     let request = first;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       if (!origins.includes(request.url.origin) || request.url.username || request.url.password) {
-        throw new ToolError(`${service} redirects to ${request.url.origin}, which is not an allowed host.`, {
-          hint: isRead(first.method) ? 'Check baseUrl in the config.' : MAY_HAVE_RUN,
-          code: 'host_not_allowed',
-        });
+        throw new ToolError(
+          `The reply of ${service} redirects to ${request.url.origin}, which is not an allowed host.`,
+          {
+            hint: isRead(first.method) ? 'Check baseUrl in the config.' : MAY_HAVE_RUN,
+            code: 'host_not_allowed',
+          },
+        );
       }
       const headers = { 'user-agent': `mcpwright/${VERSION}`, ...request.headers };
       const reply = await exchange({ ...request, headers }, options.maxBytes);
@@ -75,7 +78,7 @@ export function createHttpClient(options: HttpOptions): HttpClient {
       if (!next) return reply;
       request = next;
     }
-    throw new ToolError(`${service} redirected more than ${MAX_REDIRECTS} times.`, {
+    throw new ToolError(`The reply of ${service} redirects more than ${MAX_REDIRECTS} times.`, {
       hint: 'Check baseUrl in the config.',
     });
   }
@@ -91,7 +94,7 @@ export function createHttpClient(options: HttpOptions): HttpClient {
       request.signal.throwIfAborted();
       if (error instanceof ToolError) throw error;
       if (!deadline.signal.aborted) throw connectionError(service, request, error);
-      throw new ToolError(`${service} timed out: no reply within ${timeout / 1000} s.`, {
+      throw new ToolError(`The request to ${service} timed out after ${timeout / 1000} s.`, {
         hint: isRead(request.method) ? 'Try again later.' : MAY_HAVE_RUN,
         code: isRead(request.method) ? 'timeout' : 'outcome_unknown',
       });

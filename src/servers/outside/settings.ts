@@ -1,15 +1,16 @@
 import { z } from '../../author/index.ts';
 import { type Duration, milliseconds } from '../../core/duration.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
+import { createLog } from '../../core/log.ts';
 import { describeIssues } from '../../core/schema.ts';
 import type { BuiltinHost } from '../builtin.ts';
 
 /** What a server that calls an outside service takes from its host. */
-export type Surroundings = Pick<BuiltinHost, 'env' | 'folder' | 'addSecret'>;
+export type Surroundings = Pick<BuiltinHost, 'env' | 'folder' | 'log' | 'addSecret'>;
 
 /** For library use, where there is no config file. */
 export function processSurroundings(): Surroundings {
-  return { env: process.env, folder: process.cwd(), addSecret() {} };
+  return { env: process.env, folder: process.cwd(), log: createLog(), addSecret() {} };
 }
 
 export const concurrencySetting = z

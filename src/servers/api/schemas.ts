@@ -1,0 +1,115 @@
+import { isObject } from '../../core/json.ts';
+import type { JsonSchema } from '../../core/schema.ts';
+import { follow, type OpenApiDocument, targetOf } from './openapi.ts';
+
+/** Keywords that are kept as they are. What else a document holds costs a model tokens and tells it little. */
+const KEPT = [
+  ...['type', 'enum', 'const', 'default', 'format', 'contentMediaType', 'minimum', 'maximum'],
+  ...['minLength', 'maxLength', 'minItems', 'maxItems', 'uniqueItems'],
+];
+const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
+const MAX_DESCRIPTION_LENGTH = 400;
+/** In some APIs every schema leads to every other. Those past this many, the furthest, are left open. */
+const MAX_REFERENCES = 60;
+
+/** Turns the schemas of one operation into JSON Schema, and gathers those that they refer to. */
+export class SchemaConverter {
+  readonly #document: OpenApiDocument;
+  readonly #keys = new Map<string, string>();
+  #references = 0;
+
+  constructor(document: OpenApiDocument) {
+    this.#document = document;
+  }
+
+  convert(given: unknown): JsonSchema {
+    if (!isObject(given)) return {};
+    const source = given as JsonSchema;
+    const schema: JsonSchema = {
+      ...(typeof source.$ref === 'string' && this.#refer(source.$ref)),
+      ...Object.fromEntries(
+        KEPT.filter((keyword) => keyword in source).map((keyword) => [keyword, source[keyword]]),
+      ),
+      ...describedAs(source.description ?? source.title),
+      ...exclusiveBounds(source),
+      ...(isPattern(source.pattern) && { pattern: source.pattern }),
+      ...this.#members(source),
+    };
+    if (![schema.type ?? []].flat().every((type) => TYPES.has(type))) delete schema.type;
+    if (schema.type === 'string' && Array.isArray(schema.enum)) {
+      // YAML reads an unquoted 1 or true as what it looks like.
+      schema.enum = schema.enum.map((value) => (value === null ? null : String(value)));
+    }
+    return source.nullable === true ? orNull(schema) : schema;
+  }
+
+  /** Call it last. Converting one definition can add others, nearest first. */
+  definitions(): Record<string, JsonSchema> {
+    const definitions: Record<string, JsonSchema> = {};
+    for (const [reference, key] of this.#keys)
+      definitions[key] = this.convert(targetOf(reference, this.#document));
+    return definitions;
+  }
+
+  #refer(reference: string): JsonSchema {
+    const { type, properties } = targetOf(reference, this.#document);
+    if ((properties || !type) && ++this.#references > MAX_REFERENCES) return this.convert({ type });
+    const key = this.#keys.get(reference) ?? `d${this.#keys.size}`;
+    this.#keys.set(reference, key);
+    return { $ref: `#/$defs/${key}` };
+  }
+
+  #members(source: JsonSchema): JsonSchema {
+    const each = (schemas: unknown[]): JsonSchema[] => schemas.map((schema) => this.convert(schema));
+    const all = Object.entries(source.properties ?? {});
+    const writable = all.filter(([, schema]) => !follow(schema, this.#document)?.readOnly);
+    const isHidden = (name: string): boolean =>
+      all.some(([key]) => key === name) && !writable.some(([key]) => key === name);
+    const required = Array.isArray(source.required) ? source.required.filter((name) => !isHidden(name)) : [];
+    // Documents often say oneOf where several can match, and a service then takes any.
+    const options = source.oneOf ?? source.anyOf;
+    const others = source.patternProperties ? true : source.additionalProperties;
+    return {
+      ...(writable.length > 0 && {
+        properties: Object.fromEntries(writable.map(([name, schema]) => [name, this.convert(schema)])),
+      }),
+      ...(required.length > 0 && { required }),
+      ...(others && { additionalProperties: others === true || this.convert(others) }),
+      ...(source.items && !source.prefixItems && { items: this.convert(source.items) }),
+      ...(Array.isArray(source.prefixItems) && { prefixItems: each(source.prefixItems) }),
+      ...(Array.isArray(options) && { anyOf: each(options) }),
+      ...(Array.isArray(source.allOf) && { allOf: each(source.allOf) }),
+    };
+  }
+}
+
+export function describedAs(text: unknown, limit = MAX_DESCRIPTION_LENGTH): { description?: string } {
+  const whole = typeof text === 'string' ? text.trim() : '';
+  if (whole === '') return {};
+  return { description: whole.length > limit ? `${[...whole].slice(0, limit).join('')}…` : whole };
+}
+
+/** OpenAPI 3.0 writes `exclusiveMinimum: true` beside `minimum`; 3.1 writes the number there. */
+function exclusiveBounds(source: JsonSchema): JsonSchema {
+  const pairs = Object.entries({ exclusiveMinimum: source.minimum, exclusiveMaximum: source.maximum });
+  const bounds = pairs.map(([keyword, bound]) => [
+    keyword,
+    source[keyword] === true ? bound : source[keyword],
+  ]);
+  return Object.fromEntries(bounds.filter(([, bound]) => typeof bound === 'number'));
+}
+
+/** A pattern in another language's dialect is left for the service to check. */
+function isPattern(pattern: unknown): boolean {
+  try {
+    return typeof pattern === 'string' && !/^\/.*\/\w*$/.test(pattern) && Boolean(new RegExp(pattern, 'u'));
+  } catch {
+    return false;
+  }
+}
+
+function orNull(schema: JsonSchema): JsonSchema {
+  const { description, ...rest } = schema;
+  if (Object.keys(rest).length === 0) return schema;
+  return { anyOf: [rest, { type: 'null' }], ...(description && { description }) };
+}

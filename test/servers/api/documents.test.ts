@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { listAll } from '../../../src/core/calls.ts';
+import { api } from '../../../src/servers/api/index.ts';
+import { tempFolder } from '../../support/files.ts';
+import { loopback } from '../loopback.ts';
+import { bodyOf, documentFile, NOTES, openApi } from './open-api.ts';
+
+const SHOP = {
+  paths: {
+    '/items': { get: { operationId: 'items/listAll', tags: ['stock'] }, post: { operationId: '新建商品' } },
+    '/items/{id}': {
+      put: { operationId: 'save' },
+      patch: { operationId: 'save' },
+      delete: { tags: ['stock'] },
+    },
+    '/long': { get: { operationId: 'getHTTPStatus'.repeat(9) } },
+    '/broken': { post: { requestBody: { $ref: '#/nowhere' } } },
+  },
+};
+
+test('each operation is a tool with a legal name and the effect of its method', async () => {
+  const { tools } = await openApi(SHOP);
+  const effect = ({ readOnlyHint, destructiveHint } = {} as Record<string, unknown>) =>
+    readOnlyHint ? 'read' : destructiveHint ? 'destroy' : 'write';
+  expect(Object.values(tools).map(({ name, annotations }) => [name, effect(annotations)])).toEqual([
+    ['items_list_all', 'read'],
+    ['post_items', 'write'],
+    [expect.stringMatching(/^save_\w{6}$/), 'write'],
+    [expect.stringMatching(/^save_\w{6}$/), 'write'],
+    ['delete_items_by_id', 'destroy'],
+    [expect.stringMatching(/^get_http_status\w{49}$/), 'read'],
+  ]);
+});
+
+test('include and exclude take names, ids, tags and routes, and refuse a typo', async () => {
+  const names = async (options: object) => Object.keys((await openApi(SHOP, options)).tools);
+  expect(await names({ include: ['tag:stock', '新建*'], exclude: ['DELETE *'] })).toEqual([
+    'items_list_all',
+    'post_items',
+  ]);
+  await expect(names({ exclude: ['post_itmes'] })).rejects.toThrow(
+    /"post_itmes" in "exclude" matches no operation/,
+  );
+});
+
+test('publishes schemas with no references, and checks recursive data all the way down', async () => {
+  const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
+  const schemas = {
+    Named: {
+      type: 'object',
+      required: ['id', 'name'],
+      properties: { id: { type: 'integer', readOnly: true }, name: { type: 'string' } },
+    },
+    Folder: {
+      allOf: [
+        ref('Named'),
+        {
+          properties: {
+            size: { type: 'number', minimum: 0, exclusiveMinimum: true, nullable: true },
+            children: { type: 'array', items: ref('Folder') },
+          },
+        },
+      ],
+    },
+  };
+  const paths = { '/folders': { post: { operationId: 'add', requestBody: bodyOf(ref('Folder')) } } };
+  const { call, tools, received } = await openApi({ paths, components: { schemas } });
+  expect(tools.add?.inputSchema.required).toEqual(['name']);
+  expect(JSON.stringify(tools.add)).not.toMatch(/\$ref|\$defs|nullable|"id"/);
+
+  const nest = (leaf: object) => ({ name: 'a', size: null, children: [{ name: 'b', children: [leaf] }] });
+  expect((await call('add', nest({ size: 1 }))).error).toMatch(/children.0.children.0: "name" is required/);
+  expect((await call('add', nest({ name: 'c', size: 0 }))).error).toMatch(/children.0.children.0.size/);
+  expect((await call('add', nest({ name: 'c', szie: 1 }))).error).toMatch(/Did you mean "size"/);
+  await call('add', nest({ name: 'c', size: '2' }));
+  expect(received.map(({ body }) => JSON.parse(body))).toEqual([nest({ name: 'c', size: 2 })]);
+});
+
+test('reads OpenAPI 3.1 in YAML over several files, with a BOM, CRLF and anchors', async () => {
+  const main = `openapi: 3.1.0
+servers: [{ url: 'http://127.0.0.1:{port}', variables: { port: { default: '8080' } } }]
+x-query: &query { in: query }
+paths:
+  /days:
+    get:
+      parameters: [{ <<: *query, name: day, schema: { $ref: './types.yaml#/Day' } }]`;
+  const folder = tempFolder({
+    'api.yaml': `\uFEFF${main.replaceAll('\n', '\r\n')}`,
+    'types.yaml': "Day: { type: [string, 'null'], default: 2027-01-31 }",
+  });
+  const [tool] = await listAll(await api({ openapi: join(folder, 'api.yaml') }), 'tools/list');
+  expect(tool?.inputSchema.properties).toEqual({ day: { type: ['string', 'null'], default: '2027-01-31' } });
+});
+
+test('a downloaded document cannot choose another host or read other documents', async () => {
+  const other = await loopback(() => ({}));
+  const { url } = await loopback(({ path }) => ({
+    openapi: '3.0.0',
+    ...NOTES,
+    servers: [{ url: path === '/own.json' ? '/v2' : other.url }],
+  }));
+  expect(await listAll(await api({ openapi: `${url}/own.json` }), 'tools/list')).toHaveLength(2);
+  await expect(api({ openapi: `${url}/elsewhere.json` })).rejects.toThrow(/names a server elsewhere/);
+  await expect(openApi({ paths: { '/a': { $ref: `${other.url}/a.json` } } })).rejects.toThrow(
+    /Unable to resolve/,
+  );
+  expect(other.received).toEqual([]);
+});
+
+test.each([
+  ['{ "swagger": "2.0" }', /Swagger 2.0. Convert it/],
+  ['<html></html>', /no "openapi" field/],
+  ['openapi: 3.0.0\npaths: [', /api.yaml: .*\(3:1\)/],
+  [Buffer.from('b2e8', 'hex'), /utf-8/i],
+])('names what is wrong with the document %#', async (content, message) => {
+  const openapi = join(tempFolder({ 'api.yaml': content }), 'api.yaml');
+  await expect(api({ openapi })).rejects.toThrow(message);
+});
+
+test('asks for a baseUrl when the document has none', async () => {
+  await expect(api({ openapi: documentFile(NOTES) })).rejects.toThrow(/does not say where the service runs/);
+});
