@@ -60,6 +60,8 @@ export async function createKey(store: Store, options: KeyOptions): Promise<KeyI
       hint: 'Use up to 64 letters, digits and _ . @ -, starting with a letter or a digit.',
     });
   }
+  if (options.access?.profile === '')
+    throw new UsageError('The profile is empty.', { hint: 'Name one from the config.' });
   const access = JSON.stringify(options.access ?? {});
   if (access.length > MAX_ACCESS_LENGTH) {
     throw new UsageError('The key has too many tool patterns.', { hint: 'Use * to cover several tools.' });

@@ -28,6 +28,9 @@ const TURNED_AWAY = new Set([
   'approval_declined',
 ]);
 
+/** How servers built on the official TypeScript SDK refuse arguments, before their handler runs. */
+const SDK_VALIDATION_ERROR = /^(MCP error -32602: )?Input validation error: /;
+
 /**
  * How far a call got.
  * - `refused`: it did nothing.
@@ -62,7 +65,9 @@ export async function runAndSettle(
 function fateOf(result: CallToolResult, call: ToolCall): Fate {
   const code = failureOf(result)?.code;
   if (code === undefined) return 'ended';
-  if (meansNothingDone(code, call)) return 'refused';
+  const [first] = result.content;
+  const isInvalid = call.server.thirdParty && first?.type === 'text' && SDK_VALIDATION_ERROR.test(first.text);
+  if (isInvalid || meansNothingDone(code, call)) return 'refused';
   return code === 'outcome_unknown' || call.signal.aborted ? 'unknown' : 'ended';
 }
 

@@ -1,10 +1,14 @@
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { server, ToolError, tool } from '../../src/author/index.ts';
 import { connect } from '../../src/testing/index.ts';
-import { bank, call, ERAS, gate, open, openStore, round, thirdParty } from './bank.ts';
+import { remote } from '../../src/wire/remote/index.ts';
+import { fromRoot, tempFolder } from '../support/files.ts';
+import { bank, call, ERAS, gate, open, openStore, person, round, thirdParty } from './bank.ts';
 
 const writer = (run, more = {}) =>
   server({ name: 'test', tools: { act: tool({ description: 'Act.', effect: 'write', run, ...more }) } });
@@ -86,6 +90,25 @@ test.each([
   await call(client, 'act', { requestId: 'r' });
   expect((await call(client, 'act', { requestId: 'r' })).code).toBe(code);
   expect(run).toHaveBeenCalledTimes(runs);
+});
+
+test('arguments that a real third-party server refuses use up neither the id nor the approval', async () => {
+  const folder = tempFolder({ 'a.txt': 'tea' });
+  const script = fromRoot('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
+  const { seen, onQuestion } = person();
+  const client = await open(remote({ command: process.execPath, args: [script, folder] }, { cache: false }), {
+    onQuestion,
+  });
+  const source = join(folder, 'a.txt');
+  for (const _ of [1, 2])
+    expect((await call(client, 'move_file', { source, requestId: 'r' })).text).toMatch(
+      /validation(?![\s\S]*Replay)/,
+    );
+  expect(seen).toHaveLength(1);
+  const move = { source, destination: join(folder, 'b.txt'), requestId: 'r' };
+  expect((await call(client, 'move_file', move)).code).toBeUndefined();
+  expect((await call(client, 'move_file', move)).text).toMatch(/moved[\s\S]*Replay/);
+  expect(readdirSync(folder)).toEqual(['b.txt']);
 });
 
 test('a call that waits for an answer is neither complete nor cut off, and ends only once', async () => {

@@ -7,6 +7,7 @@ const MAX_ARGUMENTS_LENGTH = MiB;
 const MAX_REASON_LENGTH = 64 * 1024;
 /** Past this, a host's dialog may cut the text. */
 const LONG = 1000;
+const LONG_WORD = /[\w-]{16,}/g;
 
 /** One caller's use of one tool, as that tool is defined now. */
 export interface ToolUse {
@@ -52,23 +53,28 @@ export function subjectOf(
     );
   }
   // Only single words are masked. A mask over more, such as a whole key block, could hide a command.
-  const hideTokens = (words: string): string => words.replace(/[\w-]{16,}/g, (word) => redact(word));
+  const hideTokens = (words: string): string => words.replace(LONG_WORD, (word) => redact(word));
   return {
     ...use,
     fingerprint: digest([use, given]),
-    arguments: JSON.parse(text, (_key, value) => (typeof value === 'string' ? hideTokens(value) : value)),
+    arguments:
+      text.search(LONG_WORD) === -1
+        ? given
+        : JSON.parse(text, (_key, value) => (typeof value === 'string' ? hideTokens(value) : value)),
     reason: reason && redact(reason),
   };
 }
 
 // Whatever has no shape of its own, or changes the order of the text around it.
-const UNSEEN = /(?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/gu;
+const UNSEEN = /(?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]){1,4096}/gu;
 
 function visible(text: string): string {
-  const spell = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const spell = (run: string): string =>
+    Buffer.from(run, 'utf16le').swap16().toString('hex').replace(/..../g, '\\u$&');
   return text
-    .replace(UNSEEN, (character) => (character === '\n' ? '\\n' : character.split('').map(spell).join('')))
-    .replace(/ {40,}/g, (run) => `⟨${run.length} spaces⟩`);
+    .replaceAll('\n', '\\n')
+    .replace(UNSEEN, spell)
+    .replace(/(?<! ) {40,}/g, (run) => `⟨${run.length} spaces⟩`);
 }
 
 /** A call for a person to read: all of it, one argument a line, with nothing that can hide or pose as ours. */
