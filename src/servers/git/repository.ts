@@ -206,6 +206,7 @@ export function isFilter(key: string): boolean {
 const NEXT_STEPS: [symptom: RegExp, hint: string][] = [
   [/tell me who you are|auto-detect email/, 'Ask the user to set user.name and user.email in git.'],
   [/would be overwritten/, 'Nothing was changed. Commit those files first, or ask the user.'],
+  [/no such ref: HEAD|no such path/, 'Only a file that has been committed has a history.'],
   [/index\.lock/, 'Another git process is at work. Try again shortly.'],
   [/unknown option .show-scope/, 'git 2.26 or later is needed.'],
 ];

@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import { clip, LinePage } from '../project/page.ts';
-import { keyHider } from '../project/private-keys.ts';
+import { KEY_CHARACTERS, keyHider } from '../project/private-keys.ts';
+import { inSlices } from './slices.ts';
 import { sharedEnds } from './splice.ts';
 
 const CONTEXT_LINES = 3;
@@ -9,7 +10,7 @@ const MAX_CHANGED_LINES = 600;
 const LINE_WIDTH = 1000;
 
 /** A unified diff that fits in a result. Only the stretch that changed is compared. */
-export function unifiedDiff(path: string, before: string, after: string): string {
+export async function unifiedDiff(path: string, before: string, after: string): Promise<string> {
   const { head, tail } = sharedEnds(before, after);
   let [from, to] = [head, before.length - tail];
   for (let line = 0; line <= CONTEXT_LINES; line++) {
@@ -23,10 +24,10 @@ export function unifiedDiff(path: string, before: string, after: string): string
   const patch = isSmall ? structuredPatch(path, path, old, changed, '', '', options) : undefined;
   if (!patch) return '[The diff is too large to show.]';
 
-  let skipped = 0;
-  for (let at = before.indexOf('\n'); at >= 0 && at < from; at = before.indexOf('\n', at + 1)) skipped++;
+  const counts = await inSlices(before.slice(0, from), (slice) => slice.split('\n').length - 1);
+  const skipped = counts.reduce((sum, count) => sum + count, 0);
   const column = head - (head > 0 ? before.lastIndexOf('\n', head - 1) : -1);
-  const hideKeys = keyHider(`${before}\n${after}`);
+  const hideKeys = keyHider([before, after].map((text) => text.slice(Math.max(0, from - KEY_CHARACTERS), from + MAX_COMPARED_LENGTH + KEY_CHARACTERS)).join('\n'));
   const lines = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines: body }) => [
     `@@ -${oldStart + skipped},${oldLines} +${newStart + skipped},${newLines} @@`,
     ...body.map((line) =>

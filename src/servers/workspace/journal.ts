@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, randomBytes, subtle } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import {
   access,
@@ -148,8 +148,8 @@ async function unexpired(journal: string): Promise<string[]> {
   return names.filter(isKept);
 }
 
-export function fingerprintOfBytes(bytes: Buffer): string {
-  return createHash('sha256').update(bytes).digest('hex');
+export async function fingerprintOfBytes(bytes: Buffer): Promise<string> {
+  return Buffer.from(await subtle.digest('SHA-256', bytes)).toString('hex');
 }
 
 /** Tells whether a path has changed. What is in a folder does not count: undoing loses none of it. */

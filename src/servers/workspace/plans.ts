@@ -10,7 +10,7 @@ import { unifiedDiff } from './diff.ts';
 import { fingerprint, fingerprintOfBytes, NOTHING } from './journal.ts';
 import { assertFile, bytesAt, missing, withFile } from './open.ts';
 import { replaceText, rewriteText } from './splice.ts';
-import { decoderFor, encode, type Format, formatOf, notText, PLAIN } from './text.ts';
+import { decode, encode, type Format, formatOf, notText, PLAIN } from './text.ts';
 
 const MAX_EDIT_BYTES = 16 * MiB;
 
@@ -32,15 +32,15 @@ export async function planWrite({ project }: Desk, args: TextArguments & { conte
     async prepare() {
       if (!place.stats) {
         const format = formatOf(Buffer.alloc(0), args.encoding) ?? PLAIN;
-        const bytes = encode(args.content, format, place.path);
+        const bytes = await encode(args.content, format, place.path);
         return writing(place, bytes, `Created ${place.path} (${bytes.length} bytes).`);
       }
       const old = await readText(place, args.encoding);
       const content = old.format.mark.length > 0 ? args.content.replace(/^\ufeff/, '') : args.content;
-      const text = rewriteText(old.text, content);
+      const text = await rewriteText(old.text, content);
       if (old.isWhole && text === old.text)
         return `${place.path} already has this text. Its line endings are kept.`;
-      const bytes = encode(text, old.format, place.path);
+      const bytes = await encode(text, old.format, place.path);
       const kept = text === content ? '' : ', with the line endings that it had';
       return writing(place, bytes, `Wrote ${place.path} (${bytes.length} bytes${kept}).`);
     },
@@ -70,19 +70,19 @@ export async function planEdit(
     isDryRun: args.dryRun,
     async prepare() {
       const old = await readText(place, args.encoding);
-      if (old.format.encoding !== PLAIN.encoding && !encode(old.text, old.format, path).equals(old.bytes)) {
+      if (old.format.encoding !== PLAIN.encoding && !(await encode(old.text, old.format, path)).equals(old.bytes)) {
         throw new ToolError(`Saving ${path} as ${old.format.encoding} would change bytes outside the edit.`, {
           hint: 'Nothing was changed. Check the "encoding" argument; for GBK, try both gbk and gb18030.',
           code: 'encoding',
         });
       }
-      const { text, count } = replaceText(old.text, { ...args, path });
+      const { text, count } = await replaceText(old.text, { ...args, path });
       if (text === old.text) return `Nothing to change in ${path}: newText is the same as oldText.`;
-      const bytes = encode(text, old.format, path);
-      const details = unifiedDiff(path, old.text, text);
+      const bytes = await encode(text, old.format, path);
+      const details = await unifiedDiff(path, old.text, text);
       const places = `${count} ${count === 1 ? 'place' : 'places'} in ${path}`;
       if (args.dryRun) return `Dry run: this would change ${places}. Nothing was written.\n${details}`;
-      return { ...writing(place, bytes, `Changed ${places}.`), details };
+      return { ...(await writing(place, bytes, `Changed ${places}.`)), details };
     },
   };
 }
@@ -141,10 +141,10 @@ export async function planDelete(
   return { place, prepare: async () => step };
 }
 
-function writing(place: Place, bytes: Buffer, summary: string): Step {
+async function writing(place: Place, bytes: Buffer, summary: string): Promise<Step> {
   const apply = (): Promise<void> =>
     replaceAtomically(place, (temp) => writeDurably(temp, bytes, place.stats));
-  return { after: fingerprintOfBytes(bytes), apply, summary };
+  return { after: await fingerprintOfBytes(bytes), apply, summary };
 }
 
 /** Renaming over a file would get round its being read-only. */
@@ -164,12 +164,6 @@ function readText(
     const bytes = await bytesAt(file, 0, isWhole ? size : MiB);
     const format = formatOf(bytes, encoding);
     if (!format) throw notText(place.path);
-    const decode = decoderFor(format, place.path);
-    return {
-      bytes,
-      format,
-      isWhole,
-      text: decode(bytes.subarray(format.mark.length)) + (isWhole ? decode() : ''),
-    };
+    return { bytes, format, isWhole, text: await decode(bytes, format, place.path, isWhole) };
   });
 }

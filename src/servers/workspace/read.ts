@@ -6,7 +6,7 @@ import { keyHider } from '../project/private-keys.ts';
 import type { Place, Project } from '../project/project.ts';
 import { binaryType, textType, typeByContent } from './mime.ts';
 import { bytesAt, withFile } from './open.ts';
-import { decoderFor, formatOf, SAMPLE_BYTES } from './text.ts';
+import { decode, formatOf, SAMPLE_BYTES } from './text.ts';
 import { type Range, readPage } from './text-page.ts';
 import { fileUri } from './uri.ts';
 
@@ -50,8 +50,7 @@ export function readWhole(
     const sample = await bytesAt(file, 0, SAMPLE_BYTES);
     const format = typeByContent(sample) ? undefined : formatOf(sample, undefined);
     if (!format) return readBinary(place, file, size);
-    const decode = decoderFor(format, place.path);
-    const text = decode(await bytesAt(file, format.mark.length, size)) + decode();
+    const text = await decode(await bytesAt(file, 0, size), format, place.path);
     return { data: keyHider(text)(text), mimeType: textType(place.path) };
   });
 }

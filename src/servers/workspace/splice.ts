@@ -1,15 +1,21 @@
 import { ToolError } from '../../core/errors.ts';
+import { inSlices } from './slices.ts';
 
 const MAX_REPLACEMENTS = 100_000;
+const MAX_NEW_CHARACTERS = 32_000_000;
 
-const toLf = (text: string): string => text.replaceAll('\r\n', '\n');
+async function swap(text: string, from: string, to: string): Promise<string> {
+  return text.includes(from) && from !== to ? (await inSlices(text, (slice) => slice.split(from).join(to))).join('') : text;
+}
+
+const toLf = (text: string): Promise<string> => swap(text, '\r\n', '\n');
 
 /** Replaces literal text, whichever line endings it is given with. Every other character stays as it is. */
-export function replaceText(
+export async function replaceText(
   text: string,
   edit: { oldText: string; newText: string; replaceAll: boolean; path: string },
-): { text: string; count: number } {
-  const [flat, old] = [toLf(text), toLf(edit.oldText)];
+): Promise<{ text: string; count: number }> {
+  const [flat, old] = [await toLf(text), await toLf(edit.oldText)];
   const starts: number[] = [];
   // Overlapping matches are as ambiguous as separate ones.
   const step = edit.replaceAll ? old.length : 1;
@@ -26,19 +32,22 @@ export function replaceText(
       code: count === 0 ? 'no_match' : 'many_matches',
     });
   if (starts.length === 0) throw refuse(0, whyNoMatch(flat, old));
+  if (starts.length * edit.newText.length > MAX_NEW_CHARACTERS) {
+ throw refuse(starts.length, 'That would add too much text; use run_command for this.');
+}
   if (starts.length > MAX_REPLACEMENTS) throw refuse(`over ${MAX_REPLACEMENTS}`, 'Use run_command for this.');
   if (starts.length > 1 && !edit.replaceAll) {
     throw refuse(starts.length, 'Include more of the lines around the one you mean, or pass replaceAll.');
   }
-  return { text: splice(text, starts, old, toLf(edit.newText)), count: starts.length };
+  return { text: splice(text, starts, old, await toLf(edit.newText)), count: starts.length };
 }
 
 /** New content for a file, with the line endings that it has. */
-export function rewriteText(text: string, content: string): string {
+export async function rewriteText(text: string, content: string): Promise<string> {
   if (!text.includes('\n')) return content;
   const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text);
-  if (isMixed) return splice(text, [0], toLf(text), toLf(content));
-  return toLf(content).replaceAll('\n', endingAt(text, 0));
+  if (isMixed) return splice(text, [0], await toLf(text), await toLf(content));
+  return swap(await toLf(content), '\n', endingAt(text, 0));
 }
 
 /** `starts` count in the text with LF endings. What the old and the new text share at their ends is left alone. */
@@ -89,6 +98,6 @@ export function sharedEnds(a: string, b: string): { head: number; tail: number }
 function whyNoMatch(text: string, old: string): string {
   const squeeze = (each: string): string => each.normalize().replace(/\s+/g, '');
   const isNear = text.length < 1_000_000 && squeeze(old) !== '' && squeeze(text).includes(squeeze(old));
-  const cause = isNear ? 'The file has it with other spaces, tabs or accents. ' : '';
+  const cause = isNear ? 'The file has it with other spaces, tabs, line breaks or accents. ' : '';
   return `${cause}Read the file again and copy the text exactly.`;
 }

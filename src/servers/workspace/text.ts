@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
 import { ToolError } from '../../core/errors.ts';
+import { inSlices } from './slices.ts';
 
 /** How a file stores its text. */
 export interface Format {
@@ -53,6 +54,12 @@ export function decoderFor({ encoding }: Format, path: string): (chunk?: Buffer)
   };
 }
 
+/** The text of a file's bytes. Without `isWhole`, they may end inside a character. */
+export async function decode(bytes: Buffer, format: Format, path: string, isWhole = true): Promise<string> {
+  const next = decoderFor(format, path);
+  return [...(await inSlices(bytes.subarray(format.mark.length), next)), isWhole ? next() : ''].join('');
+}
+
 /** For text that is looked at and not shown. */
 export function decodeLoosely(bytes: Buffer, { encoding }: Format): string {
   return iconv.decode(bytes, encoding, { stripBOM: false });
@@ -63,9 +70,13 @@ export function newlineOf({ encoding }: Format): Buffer {
 }
 
 /** The bytes of a whole file. */
-export function encode(text: string, format: Format, path: string): Buffer {
+export async function encode(text: string, format: Format, path: string): Promise<Buffer> {
+  return Buffer.concat([format.mark, ...(await inSlices(text, (slice) => encodeExactly(slice, format, path)))]);
+}
+
+function encodeExactly(text: string, format: Format, path: string): Buffer {
   const bytes = iconv.encode(text, format.encoding);
-  if (decodeLoosely(bytes, format) === text) return Buffer.concat([format.mark, bytes]);
+  if (decodeLoosely(bytes, format) === text) return bytes;
   const lost = [...new Set(text)].find(
     (each) => decodeLoosely(iconv.encode(each, format.encoding), format) !== each,
   );

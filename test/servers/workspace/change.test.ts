@@ -68,6 +68,13 @@ describe('edit_file', () => {
     await fc.assert(property, { seed: 4, numRuns: 120 });
   });
 
+  test.each(['utf-8', 'gb18030'])('keeps every byte of a large %s file', async (encoding) => {
+    const file = (word) => iconv.encode(`${'😀中\r\n'.repeat(90_000)}${word}\r\n`, encoding);
+    const { ok, bytes } = await openWorkspace({ f: file('old') });
+    expect(await ok('edit_file', { path: 'f', oldText: '中\nold', newText: '中\nnew', encoding })).toContain('@@ -89998,4 +89998,4 @@');
+    expect(bytes('f').equals(file('new'))).toBe(true);
+  });
+
   test('gives new lines the ending of the line they are in', async () => {
     const { ok, text } = await openWorkspace({ mixed: 'a\r\nb\nc\r\nd\n' });
     await ok('edit_file', { path: 'mixed', oldText: 'a\nb\nc\nd', newText: 'a\nb\nc1\nc2\nd' });
