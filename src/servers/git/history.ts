@@ -35,7 +35,9 @@ export async function diff(
   const head = await repository.find('HEAD');
   // Where either side may be: the work tree, the index, or commits.
   const versions = [[], ['--cached'], [...commits, ...(head ? [head] : [])]];
-  const shown = await changes(repository, { sides, versions, intro: [] }, args);
+  // During a merge git would print a combined diff, whose paths are not relative to the root.
+  const compared = sides.length > 0 ? sides : ['--ours'];
+  const shown = await changes(repository, { sides: compared, versions, intro: [] }, args);
   return (
     shown ||
     (sides.length > 0
@@ -157,7 +159,7 @@ async function changes(
   const body =
     shown.length > 0 ? [repository.stream([...DIFF, ...style, ...sides, '--', scope, ...exclusions])] : [];
   const notes =
-    hidden.length > 0 ? [`[Protected, so not shown: ${clip(hidden.join(', '), LINE_WIDTH)}]`] : [];
+    hidden.length > 0 ? [`[Protected, so not shown: ${clip([...new Set(hidden)].join(', '), LINE_WIDTH)}]`] : [];
   const { lines, next } = await pageOf([[[...intro, ...notes]], ...body], offset);
   if (stat || shown.length === 0) return withNote(lines, next);
   const searched = shown.length <= MAX_NAMED_FILES ? shown.map((name) => `:(literal)${name}`) : [scope];

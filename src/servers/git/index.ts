@@ -1,12 +1,12 @@
-import { type Server, server, type ToolDefinition, tool, z } from '../../author/index.ts';
+import { type Server, server, type ToolDefinition, z } from '../../author/index.ts';
 import type { Arguments } from '../../author/tool.ts';
 import type { Schema } from '../../core/schema.ts';
 import { VERSION } from '../../core/version.ts';
 import type { Builtin } from '../builtin.ts';
-import { explainingFileErrors } from '../project/file-errors.ts';
 import { judgedTool } from '../project/judged.ts';
 import { lazySandbox } from '../project/lazy-sandbox.ts';
 import { Project } from '../project/project.ts';
+import { readingTool } from '../project/reading-tool.ts';
 import { type ProjectSettings, projectSettings, type Surroundings } from '../project/settings.ts';
 import type { Repository } from './repository.ts';
 import type { GitChange } from './run-change.ts';
@@ -35,14 +35,7 @@ export function git(options: GitOptions = {}, host: Surroundings = {}): Server {
     description: string,
     input: I,
     run: (repository: Repository, args: Arguments<I>) => Promise<string>,
-  ): ToolDefinition =>
-    tool({
-      description,
-      input,
-      effect: 'read',
-      openWorld: false,
-      run: (args, { signal }) => explainingFileErrors(async () => run(await open(signal), args)),
-    });
+  ): ToolDefinition => readingTool(description, input, async (args, signal) => run(await open(signal), args));
 
   const changing = <I extends Schema>(
     description: string,

@@ -32,8 +32,8 @@ export function keyHider(source: string): (piece: string) => string {
   const isKey = (word: string): boolean => words.has(word) || (word.length >= 16 && material.includes(word));
   return (piece) =>
     piece.replace(WORD, (word) => {
-      // In a diff, "+" marks an added line, once for each side of a merge.
-      const marks = ['', '+', '++'].find(
+      // In a diff, "+" marks an added line.
+      const marks = ['', '+'].find(
         (start) => word.startsWith(start) && isKey(word.slice(start.length)),
       );
       return marks === undefined ? word : marks + MASK;

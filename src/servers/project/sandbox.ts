@@ -30,15 +30,16 @@ const PROBE_MS = 30_000;
 export class Sandbox {
   readonly #project: Project;
   #session: Promise<Session | string> | undefined;
+  #lacking: Promise<string | undefined> | undefined;
 
   constructor(project: Project) {
     this.#project = project;
   }
 
-  /** Why no sandbox can be had here; `undefined` when one can. */
-  async lacking(): Promise<string | undefined> {
-    const session = await this.#open();
-    return typeof session === 'string' ? session : undefined;
+  /** Why no sandbox can be had here, if so. Decided once: a command approved for the sandbox never runs outside it. */
+  lacking(): Promise<string | undefined> {
+    this.#lacking ??= this.#open().then((session) => (typeof session === 'string' ? session : undefined));
+    return this.#lacking;
   }
 
   async confine(
@@ -67,7 +68,7 @@ export class Sandbox {
   async #open(): Promise<Session | string> {
     const current = this.#session;
     const session = await current;
-    const isStale = session === undefined || (typeof session === 'object' && !session.helper.isRunning);
+    const isStale = typeof session !== 'object' || !session.helper.isRunning;
     if (isStale && this.#session === current) this.#session = this.#begin().catch(messageOf);
     return this.#session as Promise<Session | string>;
   }

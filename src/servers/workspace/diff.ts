@@ -27,7 +27,13 @@ export async function unifiedDiff(path: string, before: string, after: string): 
   const counts = await inSlices(before.slice(0, from), (slice) => slice.split('\n').length - 1);
   const skipped = counts.reduce((sum, count) => sum + count, 0);
   const column = head - (head > 0 ? before.lastIndexOf('\n', head - 1) : -1);
-  const hideKeys = keyHider([before, after].map((text) => text.slice(Math.max(0, from - KEY_CHARACTERS), from + MAX_COMPARED_LENGTH + KEY_CHARACTERS)).join('\n'));
+  const hideKeys = keyHider(
+    [before, after]
+      .map((text) =>
+        text.slice(Math.max(0, from - KEY_CHARACTERS), from + MAX_COMPARED_LENGTH + KEY_CHARACTERS),
+      )
+      .join('\n'),
+  );
   const lines = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines: body }) => [
     `@@ -${oldStart + skipped},${oldLines} +${newStart + skipped},${newLines} @@`,
     ...body.map((line) =>

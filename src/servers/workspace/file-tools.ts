@@ -1,9 +1,9 @@
-import { type Context, type ToolDefinition, tool, z } from '../../author/index.ts';
+import { type Context, type ToolDefinition, z } from '../../author/index.ts';
 import type { Arguments } from '../../author/tool.ts';
 import type { Schema } from '../../core/schema.ts';
-import { explainingFileErrors } from '../project/file-errors.ts';
 import { judgedTool } from '../project/judged.ts';
 import type { Project } from '../project/project.ts';
+import { readingTool } from '../project/reading-tool.ts';
 import type { Desk, Plan } from './changes.ts';
 
 const path = z.string().min(1).describe('Relative to the workspace root.');
@@ -15,21 +15,8 @@ const skip = z.number().int().min(0).default(0).describe('How many to skip.');
 const glob = z.string().min(1).max(500);
 
 export function readingTools(project: Project): Record<string, ToolDefinition> {
-  const reading = <I extends Schema>(
-    description: string,
-    input: I,
-    run: (args: Arguments<I>, signal: AbortSignal) => Promise<unknown>,
-  ): ToolDefinition =>
-    tool({
-      description,
-      input,
-      effect: 'read',
-      openWorld: false,
-      run: (args, { signal }) => explainingFileErrors(() => run(args, signal)),
-    });
-
   return {
-    read_file: reading(
+    read_file: readingTool(
       'Read a file. Long text comes in pages, each ending with a note in brackets. Images come as images, other binaries as base64.',
       z.object({
         path,
@@ -45,12 +32,12 @@ export function readingTools(project: Project): Record<string, ToolDefinition> {
       }),
       async (args, signal) => (await import('./read.ts')).readFile(project, args, signal),
     ),
-    list_directory: reading(
+    list_directory: readingTool(
       'List what is in one folder, ignored files included. Folders end with a slash.',
       z.object({ path: folder, offset: skip, limit: count(500, 2000) }),
       async (args) => (await import('./listing.ts')).listDirectory(project, args),
     ),
-    search_files: reading(
+    search_files: readingTool(
       'Search the content of files, leaving out what .gitignore does. Gives path:line:text.',
       z.object({
         pattern: z
@@ -73,7 +60,7 @@ export function readingTools(project: Project): Record<string, ToolDefinition> {
       }),
       async (args, signal) => (await import('./search.ts')).searchFiles(project, args, signal),
     ),
-    find_files: reading(
+    find_files: readingTool(
       'Find files by name at any depth, leaving out what .gitignore does.',
       z.object({
         pattern: glob.describe('A glob such as *.py or src/**/*.test.ts, or a part of a name.'),

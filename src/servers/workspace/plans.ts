@@ -70,7 +70,10 @@ export async function planEdit(
     isDryRun: args.dryRun,
     async prepare() {
       const old = await readText(place, args.encoding);
-      if (old.format.encoding !== PLAIN.encoding && !(await encode(old.text, old.format, path)).equals(old.bytes)) {
+      if (
+        old.format.encoding !== PLAIN.encoding &&
+        !(await encode(old.text, old.format, path)).equals(old.bytes)
+      ) {
         throw new ToolError(`Saving ${path} as ${old.format.encoding} would change bytes outside the edit.`, {
           hint: 'Nothing was changed. Check the "encoding" argument; for GBK, try both gbk and gb18030.',
           code: 'encoding',

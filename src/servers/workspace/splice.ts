@@ -5,7 +5,9 @@ const MAX_REPLACEMENTS = 100_000;
 const MAX_NEW_CHARACTERS = 32_000_000;
 
 async function swap(text: string, from: string, to: string): Promise<string> {
-  return text.includes(from) && from !== to ? (await inSlices(text, (slice) => slice.split(from).join(to))).join('') : text;
+  return text.includes(from) && from !== to
+    ? (await inSlices(text, (slice) => slice.split(from).join(to))).join('')
+    : text;
 }
 
 const toLf = (text: string): Promise<string> => swap(text, '\r\n', '\n');
@@ -33,8 +35,8 @@ export async function replaceText(
     });
   if (starts.length === 0) throw refuse(0, whyNoMatch(flat, old));
   if (starts.length * edit.newText.length > MAX_NEW_CHARACTERS) {
- throw refuse(starts.length, 'That would add too much text; use run_command for this.');
-}
+    throw refuse(starts.length, 'That would add too much text; use run_command for this.');
+  }
   if (starts.length > MAX_REPLACEMENTS) throw refuse(`over ${MAX_REPLACEMENTS}`, 'Use run_command for this.');
   if (starts.length > 1 && !edit.replaceAll) {
     throw refuse(starts.length, 'Include more of the lines around the one you mean, or pass replaceAll.');

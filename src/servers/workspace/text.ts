@@ -71,7 +71,10 @@ export function newlineOf({ encoding }: Format): Buffer {
 
 /** The bytes of a whole file. */
 export async function encode(text: string, format: Format, path: string): Promise<Buffer> {
-  return Buffer.concat([format.mark, ...(await inSlices(text, (slice) => encodeExactly(slice, format, path)))]);
+  return Buffer.concat([
+    format.mark,
+    ...(await inSlices(text, (slice) => encodeExactly(slice, format, path))),
+  ]);
 }
 
 function encodeExactly(text: string, format: Format, path: string): Buffer {

@@ -98,6 +98,19 @@ describe.skipIf(lacks('git', has('git', '--version')))('reading a repository', (
     await refused('git_diff', { ref: 'HEAD:.env..HEAD:a' });
   });
 
+  test('shows a conflict, but not one in a protected file', async () => {
+    const { ok, git, commit } = await openRepository({ 'app/.env': 'hush', 'app/a': 'a' }, { folder: 'app' });
+    git('switch', '--create', 'side');
+    commit({ 'app/.env': 'hush 1', 'app/a': 'theirs' }, 'side');
+    git('switch', 'main');
+    commit({ 'app/.env': 'hush 2', 'app/a': 'ours' }, 'main');
+    expect(() => git('merge', 'side')).toThrow();
+    expect(await ok('git_status')).toContain('conflict: .env (protected)\nconflict: a');
+    const shown = await ok('git_diff');
+    expect(shown).toMatch(/\+<<<<<<<.*\+theirs/s);
+    expect(shown).not.toContain('hush');
+  });
+
   test('also hides what the workspace server on the same root is told to protect', async () => {
     const { ok, root } = await openRepository({ 'hr/pay.csv': 'hush' });
     expect(await ok('git_show', { ref: 'HEAD' })).toContain('hush');

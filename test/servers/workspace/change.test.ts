@@ -71,7 +71,9 @@ describe('edit_file', () => {
   test.each(['utf-8', 'gb18030'])('keeps every byte of a large %s file', async (encoding) => {
     const file = (word) => iconv.encode(`${'😀中\r\n'.repeat(90_000)}${word}\r\n`, encoding);
     const { ok, bytes } = await openWorkspace({ f: file('old') });
-    expect(await ok('edit_file', { path: 'f', oldText: '中\nold', newText: '中\nnew', encoding })).toContain('@@ -89998,4 +89998,4 @@');
+    expect(await ok('edit_file', { path: 'f', oldText: '中\nold', newText: '中\nnew', encoding })).toContain(
+      '@@ -89998,4 +89998,4 @@',
+    );
     expect(bytes('f').equals(file('new'))).toBe(true);
   });
 
