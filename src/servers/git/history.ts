@@ -159,7 +159,9 @@ async function changes(
   const body =
     shown.length > 0 ? [repository.stream([...DIFF, ...style, ...sides, '--', scope, ...exclusions])] : [];
   const notes =
-    hidden.length > 0 ? [`[Protected, so not shown: ${clip([...new Set(hidden)].join(', '), LINE_WIDTH)}]`] : [];
+    hidden.length > 0
+      ? [`[Protected, so not shown: ${clip([...new Set(hidden)].join(', '), LINE_WIDTH)}]`]
+      : [];
   const { lines, next } = await pageOf([[[...intro, ...notes]], ...body], offset);
   if (stat || shown.length === 0) return withNote(lines, next);
   const searched = shown.length <= MAX_NAMED_FILES ? shown.map((name) => `:(literal)${name}`) : [scope];

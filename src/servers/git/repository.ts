@@ -6,7 +6,7 @@ import { type Launch, records, start } from '../project/process.ts';
 import { isHidden, type Project, type Rules } from '../project/project.ts';
 import { inside, realPathOf } from '../project/real-path.ts';
 
-export type Setting = [key: string, value: string];
+type Setting = [key: string, value: string];
 
 /** Output that does not depend on the user's taste, and no work that goes on after the call. */
 const PLAIN: Setting[] = [
@@ -20,7 +20,9 @@ const PLAIN: Setting[] = [
   ['maintenance.auto', 'false'],
   ['safe.bareRepository', 'explicit'],
 ];
-/** No transport is allowed, so a partial clone cannot start the program that its config names for fetching. */
+/**
+ * No transport is allowed, so a partial clone cannot start the program that its config names for fetching.
+ */
 export const GIT_ENV = {
   GIT_ALLOW_PROTOCOL: 'none',
   GIT_OPTIONAL_LOCKS: '0',
@@ -45,7 +47,10 @@ const SIGNERS: Setting[] = [
 ];
 const MAX_RECORDS = 500_000;
 
-/** The repository that the root is in, for one call. Run through here, git starts no program that it configures. */
+/**
+ * The repository that the root is in, for one call. Run through here, git starts no program that it
+ * configures.
+ */
 export class Repository {
   readonly project: Project;
   readonly rules: Rules;

@@ -54,7 +54,10 @@ export async function reasonToAsk(
   return [concern, unconfined].filter(Boolean).join(' ') || false;
 }
 
-/** With no hooks or filters to run, git runs with them switched off, so one that appears meanwhile stays unused. */
+/**
+ * With no hooks or filters to run, git runs with them switched off, so one that appears meanwhile stays
+ * unused.
+ */
 export async function applyChange(
   repository: Repository,
   change: GitChange,

@@ -1,7 +1,7 @@
 import { clip, pageOfLines } from '../project/page.ts';
 import type { Repository } from './repository.ts';
 
-export interface FileStatus {
+interface FileStatus {
   path: string;
   /** git's two letters: the index against HEAD, then the work tree against the index. */
   code: string;

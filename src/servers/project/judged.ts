@@ -20,7 +20,10 @@ interface JudgedOptions<I extends Schema, O extends Schema | undefined>
 
 const MAX_WAITING = 10_000;
 
-/** A tool that needs approval only sometimes. Files can change between the verdict and the call, so it is kept. */
+/**
+ * A tool that needs approval only sometimes. Files can change between the verdict and the call, so it is
+ * kept.
+ */
 export function judgedTool<I extends Schema, O extends Schema | undefined = undefined>(
   options: JudgedOptions<I, O>,
 ): ToolDefinition {

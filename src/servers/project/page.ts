@@ -27,7 +27,10 @@ export function pageOfLines(all: readonly string[], noun: string, offset: number
 const WORD_CHARACTER = /[\w+/=.-]/;
 const LONGEST_WORD = 2048;
 
-/** Moves a cut back out of a word or a character, so that no token is split where the redactor would miss it. */
+/**
+ * Moves a cut back out of a word or a character, so that no token is split where the redactor would miss
+ * it.
+ */
 export function safeCut(text: string, index: number): number {
   if (index >= text.length) return text.length;
   if (/[\udc00-\udfff]/.test(text.charAt(index))) return index - 1;

@@ -33,9 +33,7 @@ export function keyHider(source: string): (piece: string) => string {
   return (piece) =>
     piece.replace(WORD, (word) => {
       // In a diff, "+" marks an added line.
-      const marks = ['', '+'].find(
-        (start) => word.startsWith(start) && isKey(word.slice(start.length)),
-      );
+      const marks = ['', '+'].find((start) => word.startsWith(start) && isKey(word.slice(start.length)));
       return marks === undefined ? word : marks + MASK;
     });
 }

@@ -21,7 +21,10 @@ export interface Place {
 /** Judges a path relative to the root. */
 export type Rules = (path: string, kind?: Kind) => Protection | undefined;
 
-/** `read` and `write` follow a link at the end of the path; `name` and `replace` do the same to the link itself. */
+/**
+ * `read` and `write` follow a link at the end of the path; `name` and `replace` do the same to the link
+ * itself.
+ */
 export type Access = 'read' | 'write' | 'name' | 'replace';
 
 const MAX_PATH_LENGTH = 4096;
@@ -100,7 +103,10 @@ export class Project {
     };
   }
 
-  /** Refuses a path that leaves the root or is protected from this access, by its name or by where it leads. */
+  /**
+   * Refuses a path that leaves the root or is protected from this access, by its name or by where it
+   * leads.
+   */
   async check(given: string, access: Access): Promise<Place> {
     const typed = this.#absolute(given);
     const follows = access === 'read' || access === 'write';

@@ -110,7 +110,10 @@ function ancestors(path: string): string[] {
   return path === dirname(path) ? [] : [dirname(path), ...ancestors(dirname(path))];
 }
 
-/** mcpwright's own code and the packages it needs, where the project has them: they run outside the sandbox. */
+/**
+ * mcpwright's own code and the packages it needs, where the project has them: they run outside the
+ * sandbox.
+ */
 async function ownPackages(root: string): Promise<string[]> {
   if (!inside(root, OWN_FOLDER)?.includes('node_modules/')) return [];
   const folders = new Set([dirname(OWN_FOLDER)]);

@@ -10,7 +10,7 @@ import { SandboxHelper, type WrapRequest } from './sandbox-helper.ts';
 import { type Exceptions, sandboxRules, WILDCARD } from './sandbox-rules.ts';
 import { setAside, survey } from './sandbox-survey.ts';
 
-export interface Confined {
+interface Confined {
   launch: Launch;
   /** Call when the command has ended. Says which protected files it made, which have been set aside. */
   sweep(): Promise<string[]>;
@@ -36,7 +36,10 @@ export class Sandbox {
     this.#project = project;
   }
 
-  /** Why no sandbox can be had here, if so. Decided once: a command approved for the sandbox never runs outside it. */
+  /**
+   * Why no sandbox can be had here, if so. Decided once: a command approved for the sandbox never runs
+   * outside it.
+   */
   lacking(): Promise<string | undefined> {
     this.#lacking ??= this.#open().then((session) => (typeof session === 'string' ? session : undefined));
     return this.#lacking;

@@ -60,7 +60,10 @@ export function watchTree(project: Project, subscription: Watch): Promise<void> 
   });
 }
 
-/** Looks again after each burst of events, and reports when the state differs. `name` narrows the events to one entry. */
+/**
+ * Looks again after each burst of events, and reports when the state differs. `name` narrows the events to
+ * one entry.
+ */
 async function keepWatching(
   { signal, changed }: Watch,
   look: () => Promise<{ state: string; folders: string[]; name?: string }>,

@@ -5,7 +5,7 @@ import { type Launch, start } from '../project/process.ts';
 import type { Project } from '../project/project.ts';
 import type { Sandbox } from '../project/sandbox.ts';
 
-export interface CommandResult {
+interface CommandResult {
   stdout: string;
   stderr: string;
   exitCode: number;

@@ -2,7 +2,10 @@ import { setImmediate as pause } from 'node:timers/promises';
 
 const SLICE_LENGTH = 131_072;
 
-/** Works through a long text or buffer without holding the event loop. A text is not cut in a character or a CRLF. */
+/**
+ * Works through a long text or buffer without holding the event loop. A text is not cut in a character or
+ * a CRLF.
+ */
 export async function inSlices<Whole extends string | Buffer, T>(
   whole: Whole,
   work: (slice: Whole) => T,

@@ -52,7 +52,10 @@ export async function rewriteText(text: string, content: string): Promise<string
   return swap(await toLf(content), '\n', endingAt(text, 0));
 }
 
-/** `starts` count in the text with LF endings. What the old and the new text share at their ends is left alone. */
+/**
+ * `starts` count in the text with LF endings. What the old and the new text share at their ends is left
+ * alone.
+ */
 function splice(text: string, starts: number[], old: string, replacement: string): string {
   const { head, tail } = sharedEnds(old, replacement);
   const inserted = replacement.slice(head, replacement.length - tail);

@@ -6,7 +6,7 @@ import { KEY_CHARACTERS, keyHider } from '../project/private-keys.ts';
 import { bytesAt } from './open.ts';
 import { decodeLoosely, decoderFor, type Format, newlineOf } from './text.ts';
 
-export interface TextFile {
+interface TextFile {
   file: FileHandle;
   size: number;
   path: string;
