@@ -1,4 +1,4 @@
-import { Temporal } from 'temporal-polyfill';
+import type { Temporal } from 'temporal-polyfill';
 import { describeDay, describeMoment, isoText, momentAt, nowIn } from '../time/clock.ts';
 import { Calendar, type Lean, only, type Span } from '../time/when/calendar.ts';
 import { readWhen } from '../time/when/read.ts';
@@ -21,7 +21,7 @@ export class Dates {
   readonly zone: string;
   #calendar: Calendar | undefined;
   #now: Edge | undefined;
-  #lastDay = { day: '', from: 0, to: 0 };
+  readonly #daysNear = new Map<number, { from: Edge; to: Edge }[]>();
 
   constructor(zone: string) {
     this.zone = zone;
@@ -45,12 +45,12 @@ export class Dates {
   /** A span such as "next week" is due on its last day. */
   async readDue(text: string): Promise<{ due: When; readAs: string }> {
     const when = await readWhen(text, new Calendar(this.calendar.now, 1));
-    const [due, ...notes] =
+    const [due, described, note] =
       'moment' in when
         ? [when.moment.epochMilliseconds, describeMoment(when.moment), when.clockChange?.note]
         : [when.last.toString(), `${describeDay(when.last)}, with no time of day`];
-    if (this.#isPast(due)) notes.push('That is in the past.');
-    return { due, readAs: notes.filter(Boolean).join('. ').replace('.. ', '. ') };
+    const past = this.#isPast(due) ? ' (in the past)' : '';
+    return { due, readAs: `${described}${past}${note ? `. ${note}` : ''}` };
   }
 
   async readDays(text: string, lean: Lean): Promise<Span> {
@@ -78,15 +78,17 @@ export class Dates {
     return { from: edge(first), to: edge(last.add({ days: 1 })) };
   }
 
-  /** Neighbours in a list were mostly made on one day, so the last answer is kept. */
+  /** Zone arithmetic is slow and an import asks for every todo, so each day's edges are worked out once. */
   dayOf(when: When | undefined): string | undefined {
     if (typeof when !== 'number') return when;
-    if (when < this.#lastDay.from || when >= this.#lastDay.to) {
-      const day = Temporal.PlainDate.from(momentAt(when, this.zone));
-      const { from, to } = this.range(only(day));
-      this.#lastDay = { day: from.day, from: from.at, to: to.at };
+    const utcDay = Math.floor(when / 86_400_000);
+    const near = this.#daysNear.get(utcDay) ?? [];
+    let day = near.find(({ from, to }) => when >= from.at && when < to.at);
+    if (!day) {
+      day = this.range(only(momentAt(when, this.zone).toPlainDate()));
+      this.#daysNear.set(utcDay, [...near, day]);
     }
-    return this.#lastDay.day;
+    return day.from.day;
   }
 
   /** A due time is shown on the user's clock. */

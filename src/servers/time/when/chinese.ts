@@ -76,7 +76,7 @@ const DATE_RULES: DateRule[] = [
 
 const DISTANCE = new RegExp(`^(过)?${NUMBER}?个?(半)?个?(${Object.keys(UNITS).join('|')})([后内前])?`);
 const TIME = new RegExp(
-  `^(凌晨|清晨|早[上晨]?|上午|中午|下午|傍晚|晚上?|夜里|半夜)?(?:${NUMBER}(?:[点时](?:[钟整]|(半)|([一三13])刻|${NUMBER}分?)?|:(\\d\\d)))?前?$`,
+  `^(凌晨|清晨|早[上晨]?|上午|中午|下午|傍晚|晚上?|夜里|半夜)?(?:${NUMBER}(?:[点时](?:[钟整]|(半)|([一三13])刻|${NUMBER}分?)?|:(\\d\\d)(?::(\\d\\d))?))?前?$`,
 );
 
 export function readChinese(given: string, calendar: Calendar): Reading {
@@ -124,7 +124,7 @@ function readTime(text: string): TimeOfDay | undefined {
   const minute = half ? 30 : quarters ? numberOf(quarters) * 15 : numberOf(minutes);
   const hour = hourIn(part, numberOf(hours));
   if (hour === undefined || numberOf(hours) > 24) throw new Unreadable(`there is no ${text}`);
-  return { hour, minute, second: 0, isBare: !part && !hours.startsWith('0') };
+  return { hour, minute, second: Number(found[7] ?? 0), isBare: !part && !hours.startsWith('0') };
 }
 
 /** The small hours of a night come after its day's midnight, so they count on from 24. */

@@ -59,7 +59,7 @@ const RULES: Rule[] = [
 export function readEnglish(given: string, calendar: Calendar): Reading {
   const lower = given.toLowerCase();
   const [, zoneName] = ZONE.exec(lower) ?? [];
-  const text = lower.replace(ZONE, '');
+  const text = lower.replace(ZONE, '').replace(/^((?:this|next|last) week),? (?:on )?(\w+day)/, '$2 $1');
   const zone = zoneName && findZone(zoneName);
   for (const [pattern, read] of RULES) {
     const found = pattern.exec(text);
@@ -134,6 +134,8 @@ function daysOf(found: ParsedComponents, text: string, calendar: Calendar): Span
 function timeOf(found: ParsedComponents, text: string): TimeOfDay | undefined {
   if (/\bmidnight\b/.test(text)) return { hour: 24, minute: 0, second: 0 };
   if (!found.isCertain('hour')) return undefined;
+  if (/^(?!.*\bat )[a-z, ]+\d\d?$/.test(text))
+    throw new Unreadable('it is ambiguous: the number may be a day or an hour');
   const [hour = 0, minute = 0, second = 0] = (['hour', 'minute', 'second'] as const).map(
     (name) => found.get(name) ?? 0,
   );
