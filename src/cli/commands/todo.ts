@@ -29,7 +29,7 @@ const MAX_NAMED = 10;
 const EXAMPLES = `
 Examples:
   mcpwright todo import todo.txt
-  mcpwright todo import todos.json --caller alice
+  mcpwright todo import todos.json --caller key:alice
   mcpwright todo export backup.json
   mcpwright todo export --format txt`;
 
@@ -39,7 +39,7 @@ export function define(command: Command): void {
     takeStore(command.command(usage))
       .description(description)
       .addOption(new Option('--format <format>', "By default from the file's name").choices(['json', 'txt']))
-      .option('--caller <id>', 'Whose list', LOCAL_CALLER.id)
+      .option('--caller <id>', 'Whose list; that of an API key is key:NAME', LOCAL_CALLER.id)
       .option('--timezone <zone>', "The zone of dates in the file; by default this machine's")
       .option('--json', 'Print JSON');
 
