@@ -81,6 +81,8 @@ class SqliteDriver implements Driver {
 
   async destroy(): Promise<void> {
     await this.#lastTurn;
+    // Nothing is lost when this fails: the next process reads the -wal file.
+    await this.#connection?.checkpoint().catch(() => {});
     this.#connection?.close();
   }
 }
@@ -143,6 +145,15 @@ class SqliteConnection implements DatabaseConnection {
     if (this.#db.isTransaction) this.#db.exec('rollback');
   }
 
+  /** The driver's close leaves recent writes in the -wal file, and a copy of store.db alone would lack them. */
+  async checkpoint(): Promise<void> {
+    if (this.#damage) return;
+    const { rows } = await this.executeQuery<{ changes: number }>(
+      CompiledQuery.raw('select total_changes() as changes'),
+    );
+    if (rows[0]?.changes) await this.executeQuery(CompiledQuery.raw('pragma wal_checkpoint(truncate)'));
+  }
+
   close(): void {
     this.#db.close();
   }
@@ -180,7 +191,7 @@ class SqliteConnection implements DatabaseConnection {
 
 function damaged(cause: unknown): ToolError {
   const hint =
-    'It was left as it is. Restore store.db in the data folder from a backup, or move it away to start afresh.';
+    'It was left as it is. Restore store.db in the data folder from a backup, or move it away with its -wal and -shm files to start afresh.';
   return storeError('is damaged', hint, { cause });
 }
 

@@ -86,9 +86,6 @@ function execute(file: string, statement: string) {
 const markNewer = (file: string) =>
   execute(file, "update schema_versions set version = 99 where name = 'todo'");
 
-/** Pages that are still in the write-ahead log would hide damage to the main file. */
-const checkpoint = (file: string) => execute(file, 'pragma wal_checkpoint(truncate)');
-
 test.each([
   ['not a database', rewrite(() => Buffer.from('My notes\n'.repeat(500))), 'is damaged'],
   ['cut short', rewrite((bytes) => bytes.subarray(0, bytes.length / 2)), 'is damaged'],
@@ -98,7 +95,6 @@ test.each([
   const home = tempFolder();
   const file = join(home, 'store.db');
   await runCli(['todo', 'import', '-'], { ...inHome(home), input: 'Water the plants\n'.repeat(2000) });
-  checkpoint(file);
   spoil(file);
   const before = readFileSync(file);
   for (const args of [
