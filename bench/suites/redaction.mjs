@@ -12,7 +12,7 @@ const { createCall, createRedactor, masksIn, redaction, server, tool } = await i
   `export { server, tool } from './src/author/index.ts';
    export { createCall } from './src/core/calls.ts';
    export { redaction } from './src/guards/redaction/index.ts';
-   export { masksIn } from './src/guards/redaction/mask.ts';
+   export { masksIn } from './src/core/mask.ts';
    export { createRedactor } from './src/guards/redaction/redactor.ts';`,
 );
 

@@ -1,4 +1,5 @@
 export { createLog, type Log } from '../core/log.ts';
+export { holdsMask } from '../core/mask.ts';
 export type { GlobalPolicy, Policy, ToolPolicy } from '../core/policy.ts';
 export { type Decision, decideApproval, type PendingApproval, pendingApprovals } from './approval/pending.ts';
 export { type RememberedApproval, rememberedApprovals, withdrawApprovals } from './approval/remembered.ts';

@@ -1,5 +1,5 @@
 import { isObject } from '../../core/json.ts';
-import { MAX_MASK_LENGTH, masksIn } from '../redaction/mask.ts';
+import { MAX_MASK_LENGTH, masksIn } from '../../core/mask.ts';
 
 const ASCII_COSTS = Float32Array.from({ length: 128 }, (_, code) => {
   const character = String.fromCharCode(code);

@@ -1,10 +1,10 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import { ExplainedError, RequestError, ToolError } from '../../core/errors.ts';
+import { holdsMask } from '../../core/mask.ts';
 import { done, fail } from '../../core/outcomes.ts';
 import { hidePaths } from '../../core/paths.ts';
 import type { JsonSchema } from '../../core/schema.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome, Result } from '../../core/service.ts';
-import { holdsMask } from './mask.ts';
 import { schemaForMasked } from './output-schema.ts';
 import type { Redactor } from './redactor.ts';
 import { each, ResultMasker } from './results.ts';

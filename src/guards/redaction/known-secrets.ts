@@ -1,4 +1,4 @@
-import type { Span } from './mask.ts';
+import type { Span } from '../../core/mask.ts';
 import { SECRET_MASK } from './secrets.ts';
 
 /** A shorter value, such as `true` or `8080`, would mask ordinary text everywhere. */

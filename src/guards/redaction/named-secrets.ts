@@ -1,5 +1,5 @@
+import type { Span } from '../../core/mask.ts';
 import { type Label, labelOf, SECRET_NAMES } from './labels.ts';
-import type { Span } from './mask.ts';
 import { SECRET_MASK, STAND_IN } from './secrets.ts';
 
 const ASSIGNMENT = new RegExp(

@@ -1,5 +1,5 @@
+import { type MaskKind, maskOf, type Span } from '../../core/mask.ts';
 import { type Label, labelOf, mayBePersonalNumber } from './labels.ts';
-import { type MaskKind, maskOf, type Span } from './mask.ts';
 import { WORD_START } from './secrets.ts';
 
 const NUMBER_SHAPES = [

@@ -1,6 +1,6 @@
+import { holdsMask, masksIn, type Span } from '../../core/mask.ts';
 import type { KnownSecrets } from './known-secrets.ts';
 import type { Label } from './labels.ts';
-import { holdsMask, masksIn, type Span } from './mask.ts';
 import { findNamedSecrets } from './named-secrets.ts';
 import { findEmails, findPersonalNumbers } from './personal-data.ts';
 import { findPrivateKeys, findTokens, findUrlPasswords, MAX_KEY_LENGTH } from './secrets.ts';

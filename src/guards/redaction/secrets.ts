@@ -1,4 +1,4 @@
-import { maskOf, type Span } from './mask.ts';
+import { maskOf, type Span } from '../../core/mask.ts';
 
 export const SECRET_MASK = maskOf('secret');
 

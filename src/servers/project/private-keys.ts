@@ -1,5 +1,7 @@
+import { maskOf } from '../../core/mask.ts';
+
 /** The redaction guard's own mask, so that text which holds it cannot be written back. */
-const MASK = '[masked secret #9418]';
+const MASK = maskOf('secret');
 
 /** Finds the first line of a key, for ripgrep and git grep. */
 export const KEY_START = '-----BEGIN [A-Z0-9 ]*PRIVATE KEY';
