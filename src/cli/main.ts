@@ -25,6 +25,8 @@ const COMMANDS: Record<string, string> = {
   audit: 'Show what was called, by whom, and how it went',
   keys: 'Create, list and revoke API keys',
   login: 'Sign in to a server that uses OAuth',
+  store: 'Move a store to PostgreSQL',
+  console: 'Open the web page for approvals and activity',
   todo: 'Import and export todos',
 };
 
