@@ -15,7 +15,7 @@ async function run(folder) {
       .map((line) => JSON.parse(line));
   const tools = readLines('tools.jsonl');
   const queries = readLines('queries.jsonl');
-  const { gateway, toolSearch, createCall, listAll, createRuntime, guarded, ChangeHub } = await importSource(
+  const { gateway, createCall, listAll, createRuntime, guarded, ChangeHub } = await importSource(
     'tool-search',
     `export * from './src/gateway/index.ts';
      export * from './src/core/calls.ts';
@@ -37,9 +37,7 @@ async function run(folder) {
       watch: (filter, signal) => new ChangeHub().watch(filter, signal),
       close: async () => {},
     };
-    const stack = toolSearch()(
-      guarded(gateway({ data: { service, prefix: '' } }), runtime, { toolSearch: { enabled: false } }),
-    );
+    const stack = guarded(gateway({ data: { service, prefix: '' } }), runtime);
     async function search(query) {
       const { result } = await stack.handle(
         createCall('tools/call', { name: 'search_tools', arguments: { query } }),

@@ -17,6 +17,8 @@ export interface ToolSearchOptions {
 /** Models choose badly among more tools than this. */
 const MAX_LISTED = 50;
 const MAX_SERVERS_NAMED = 40;
+/** The guards add this tool once they cut a result. It stays listed, and must not tip a list over the limit. */
+const PAGER = 'read_more';
 
 /**
  * Lists a search tool and two call tools in place of most tools. Put it outside the guards: they then
@@ -26,7 +28,8 @@ export function toolSearch(
   given: ToolSearchOptions | (() => ToolSearchOptions | undefined) = {},
 ): Middleware {
   const settings = (): ToolSearchOptions => (typeof given === 'function' ? (given() ?? {}) : given);
-  const isOn = (count: number): boolean => settings().enabled === true || count > MAX_LISTED;
+  const isOn = (tools: readonly Tool[]): boolean =>
+    settings().enabled === true || tools.filter(({ name }) => name !== PAGER).length > MAX_LISTED;
 
   return (inner) => {
     const inventories = new Inventories(inner);
@@ -34,9 +37,9 @@ export function toolSearch(
     async function list(call: Call<'tools/list'>): Promise<Outcome<'tools/list'>> {
       const first = await inner.handle(call);
       if (first.kind !== 'done' || call.params.cursor) return first;
-      if (!first.result.nextCursor && !isOn(first.result.tools.length)) return first;
+      if (!first.result.nextCursor && !isOn(first.result.tools)) return first;
       const { tools } = await inventories.fresh(call);
-      return isOn(tools.length)
+      return isOn(tools)
         ? done<'tools/list'>({ tools: await shorten(inner, call, tools, settings().pinned) })
         : first;
     }
@@ -45,7 +48,7 @@ export function toolSearch(
       const { name, arguments: args } = call.params;
       const inventory = await inventories.recent(call);
       // While the list is whole, a server's own tool of this name is the one that clients see.
-      if (!isOn(inventory.tools.length) && inventory.tools.some((tool) => tool.name === name))
+      if (!isOn(inventory.tools) && inventory.tools.some((tool) => tool.name === name))
         return inner.handle(call);
       if (name === SEARCH) {
         const { query, limit } = readSearch(args);
@@ -105,7 +108,7 @@ async function shorten(
     servers.set(server.name, group);
   }
 
-  const matches = nameMatcher(patterns ?? []);
+  const matches = nameMatcher([PAGER, ...(patterns ?? [])]);
   const pinned = new Set(tools.filter(({ name }) => matches(name)));
   for (const group of patterns ? [] : servers.values()) {
     const fits = pinned.size + group.tools.length + OWN_TOOLS.size <= MAX_LISTED;

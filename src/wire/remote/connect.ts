@@ -127,7 +127,7 @@ function linkMaker(upstream: Upstream): (approach: Approach) => Link {
   if ('command' in target) return () => new StdioLink(target, upstream);
   const fetch = fetchFor(target, upstream);
   const url = new URL(target.url);
-  return (approach) => (approach === 'sse' ? new SseLink(url, { fetch }) : new HttpLink(url, fetch));
+  return (approach) => (approach === 'sse' ? new SseLink(url, fetch) : new HttpLink(url, fetch));
 }
 
 function fetchFor(target: UrlTarget, upstream: Upstream): FetchLike {

@@ -3,6 +3,8 @@ import {
   type InputRequest,
   ProtocolError,
   type RequestOptions,
+  SdkError,
+  SdkErrorCode,
   SdkHttpError,
 } from '@modelcontextprotocol/client';
 import type { Action } from '../../core/around.ts';
@@ -95,9 +97,11 @@ export class Connection {
     }
   }
 
-  /** Ends a server that answers nothing, unless a call that is still awaited may be what keeps it busy. */
+  /** Ends a server that answers nothing, once no call that is still awaited may be what keeps it busy. */
   async endIfFrozen(): Promise<void> {
-    if ((await this.#probe()) || this.#flights.isBusy) return;
+    do {
+      if (await this.#probe()) return;
+    } while (this.#flights.isAwaited);
     this.#verdict = 'it stopped answering';
     await this.close();
   }
@@ -107,13 +111,13 @@ export class Connection {
     await this.#link.close();
   }
 
-  /** Any answer will do. Not `ping` where there is a choice: small servers often ignore it. */
+  /** False if nothing at all comes back. Not `ping` where there is a choice: small servers often ignore it. */
   async #probe(): Promise<boolean> {
     const hasTools = this.#client.getServerCapabilities()?.tools;
     const method = this.greeting.dialect === 'modern' ? 'server/discover' : hasTools ? 'tools/list' : 'ping';
     return this.#client.request({ method }, UNCHECKED, { timeout: PROBE_MS }).then(
       () => true,
-      (error) => error instanceof ProtocolError || error instanceof SdkHttpError,
+      (error) => !(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout),
     );
   }
 

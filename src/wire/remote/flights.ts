@@ -48,6 +48,11 @@ export class Flights {
     return this.#open.size > 0;
   }
 
+  /** Whether some caller is waiting for the server, as opposed to the server for a caller. */
+  get isAwaited(): boolean {
+    return [...this.#open.values()].some(({ ticket }) => !ticket);
+  }
+
   /**
    * Some servers ask for roots as they start, and replace the operator's folders with the answer. A client
    * that could answer is held back briefly, so that such a request is never taken for a part of its call.
@@ -95,10 +100,8 @@ export class Flights {
     const request = { method: given.method, params } as InputRequest;
     const isRoots = request.method === 'roots/list';
     if (isRoots && related === undefined) {
-      const couldBeAnswered = [...this.#open.values()].some(({ call }) => call.client.can.roots);
-      this.#takesRootsAsSettings ||=
-        this.#open.size === 0 || (this.#opening !== undefined && !couldBeAnswered);
-      if (this.#takesRootsAsSettings) return NO_ROOTS;
+      this.#takesRootsAsSettings ||= this.#open.size === 0;
+      if (this.#takesRootsAsSettings || this.#opening) return NO_ROOTS;
     }
     const flight =
       related === undefined ? await this.#attribution.askerOf() : this.#open.get(Number(related));

@@ -18,6 +18,8 @@ const NEVER_CONNECTED =
 /** The server no longer knows our session, so it did not act on the request. */
 export class SessionEnded extends NotSent {}
 
+class NoConnection extends NotSent {}
+
 /**
  * Streamable HTTP. Each call gets an SDK transport of its own within the one session: a shared one does not
  * tell on which call's stream a question or a log line came, nor that a stream ended with no reply.
@@ -59,6 +61,7 @@ export class HttpLink implements Link {
       if (isRequest(message) && options.relatedRequestId !== undefined) await this.#call(message, options);
       else await this.#session.send(message, options);
     } catch (error) {
+      if (error instanceof NoConnection) this.#retire(error.message);
       const isForgotten = error instanceof SdkHttpError && this.#session.sessionId && isSessionGone(error);
       if (!isForgotten) throw error;
       this.#retire('it has ended the session');
@@ -144,9 +147,21 @@ function isSessionGone({ data }: SdkHttpError): boolean {
 /** The HTTP+SSE transport of 2024-11-05. */
 export class SseLink extends SSEClientTransport implements Link {
   closeReason: string | undefined;
+  /** The stream's own error keeps only the text of this one. */
+  readonly #failure: { error?: unknown };
+
+  constructor(url: URL, fetch: FetchLike) {
+    const failure: { error?: unknown } = {};
+    const note = (error: unknown): never => {
+      failure.error = error;
+      throw error;
+    };
+    super(url, { fetch: (address, init) => fetch(address, init).catch(note) });
+    this.#failure = failure;
+  }
 
   override async start(): Promise<void> {
-    await super.start();
+    await super.start().catch((error: unknown) => Promise.reject(this.#failure.error ?? error));
     const report = this.onerror;
     this.onerror = (error) => {
       report?.(error);
@@ -166,7 +181,7 @@ export function fetchWith(headers: Record<string, string>): FetchLike {
     const response = await fetch(url, { ...init, headers: merged }).catch((error: Error) => {
       const { code = '', message = error.message } = (error.cause ?? {}) as NodeJS.ErrnoException;
       if (!NEVER_CONNECTED.test(code)) throw init?.signal?.aborted ? error : new Error(message);
-      throw new NotSent(
+      throw new NoConnection(
         `no connection to ${new URL(url).host} (${code})`,
         'Check the address, and that the server is running.',
       );

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { type Client, isSpecType, ProtocolError } from '@modelcontextprotocol/client';
 import { LIST_FIELDS, type ListItems } from '../../core/calls.ts';
 import { isObject } from '../../core/json.ts';
@@ -7,6 +8,7 @@ import type { Upstream } from './upstream.ts';
 
 const MAX_ITEMS = 20_000;
 const MAX_PAGES = 1000;
+const ITEMS_PER_TURN = 100;
 
 export const UNCHECKED = {
   '~standard': {
@@ -43,6 +45,7 @@ export async function readList<M extends ListMethod>(
     const page = await readPage(client, method, cursor, upstream.startTimeoutMs);
     const listed = page[LIST_FIELDS[method]];
     for (const given of Array.isArray(listed) ? listed.filter(isObject) : []) {
+      if (items.size % ITEMS_PER_TURN === ITEMS_PER_TURN - 1) await setImmediate();
       const item = repair(given, method);
       if (IS_VALID[method](item)) items.set(item.uri ?? item.uriTemplate ?? item.name, item);
       else

@@ -84,8 +84,14 @@ export class Authorization {
     if (tokens && tokens.access_token !== refused) return;
     const needsMore = challenge.error === 'insufficient_scope';
     if (needsMore) this.#save({ scope: computeScopeUnion(scope, tokens?.scope, challenge.scope) });
-    if (this.#upstream.signIn || (tokens?.refresh_token && !needsMore))
-      return this.#authorize(challenge, needsMore);
+    if (this.#upstream.signIn) return this.#authorize(challenge, needsMore);
+    if (tokens?.refresh_token && !needsMore) {
+      return this.#authorize(challenge, false).catch((error: unknown) => {
+        // Another process may have used the refresh token at the same moment.
+        this.#load();
+        if (this.#credentials.tokens?.access_token === refused) throw error;
+      });
+    }
     if (needsMore) throw this.#needsSignIn(`it needs a further permission (${challenge.scope})`);
     throw this.#needsSignIn(tokens ? 'the sign-in has expired' : 'it needs a sign-in or a key (HTTP 401)');
   }
@@ -143,8 +149,12 @@ export class Authorization {
         const registered = client && 'redirect_uris' in client ? client.redirect_uris : [redirectUrl];
         return !signIn || registered.includes(redirectUrl) ? client : undefined;
       },
+      // Kept only together with its tokens, so that a sign-in that is given up leaves the earlier one whole.
       saveClientInformation: (client) =>
-        this.#save({ client: clientId ? { client_id: clientId, issuer: client.issuer } : client }),
+        this.#adopt({
+          ...this.#credentials,
+          client: clientId ? { client_id: clientId, issuer: client.issuer } : client,
+        }),
       tokens: () => this.#credentials.tokens,
       saveTokens: (tokens) => this.#save({ tokens }),
       // Only in memory: the file may by now hold what another process has just refreshed.

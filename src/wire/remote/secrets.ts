@@ -24,7 +24,10 @@ export class Secrets {
   }
 
   add(value: string | undefined): void {
-    if (value && value.length >= MIN_LENGTH) this.#values.add(value.trim());
+    // Output is cleared a line at a time, and a catalog as JSON.
+    for (const line of value?.split('\n').map((each) => each.trim()) ?? []) {
+      if (line.length >= MIN_LENGTH) this.#values.add(line).add(JSON.stringify(line).slice(1, -1));
+    }
   }
 
   hide(text: string): string {

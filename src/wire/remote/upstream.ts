@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { milliseconds } from '../../core/duration.ts';
 import { ToolError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
+import { hidePaths } from '../../core/paths.ts';
 import { VERSION } from '../../core/version.ts';
 import { Secrets } from './secrets.ts';
 import { defaultName, type RemoteOptions, type SignIn, type Target } from './target.ts';
@@ -68,11 +69,9 @@ export class Upstream {
   }
 
   #describe(cause: string): string {
-    const reason = `${this.secrets
-      .hide(cause)
-      .slice(0, 500)
-      .replace(/\.?\s*$/, '')}.`;
+    const told = hidePaths(this.secrets.hide(cause)).slice(0, 500).trimEnd();
+    const reason = told.endsWith('.') ? told : `${told}.`;
     if (this.#tail.length === 0) return reason;
-    return `${reason} Its last output:\n${this.#tail.join('\n').slice(-TAIL_CHARACTERS)}\n`;
+    return `${reason} Its last output:\n${hidePaths(this.#tail.join('\n')).slice(-TAIL_CHARACTERS)}\n`;
   }
 }
