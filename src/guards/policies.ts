@@ -85,7 +85,8 @@ function resolve(global: GlobalPolicy, entry: Policy, { server, tool }: Destinat
   const own = checked(serverPolicySchema, server.policy, `The policy of the server "${server.name}"`);
   const name = tool?.definition.name ?? '';
   // A server's own settings may name its tools without the prefix that a gateway gave them.
-  const names = name.startsWith(`${server.name}_`) ? [name, name.slice(server.name.length + 1)] : [name];
+  const stem = `${server.name}_`;
+  const names = [name, tool?.ownName ?? (name.startsWith(stem) ? name.slice(stem.length) : name)];
   const forTool = tool
     ? [tool.policy ?? {}, ...matching(own, names), ...matching(global, [name]), ...matching(entry, names)]
     : [];
