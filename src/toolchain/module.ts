@@ -66,7 +66,9 @@ function aliasesFor(file: string): Record<string, string> {
       return true;
     }
   };
-  const subpaths = Object.keys(manifest.exports).map((subpath) => manifest.name + subpath.slice(1));
+  const subpaths = Object.keys(manifest.exports)
+    .filter((subpath) => !subpath.endsWith('.json'))
+    .map((subpath) => manifest.name + subpath.slice(1));
   return {
     ...(lacks(manifest.name) && Object.fromEntries(subpaths.map((name) => [name, ours.resolve(name)]))),
     ...(lacks('zod') && { zod: dirname(ours.resolve('zod/package.json')) }),
