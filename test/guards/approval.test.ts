@@ -253,3 +253,17 @@ describe('which calls need approval', () => {
     expect((await call(await open(server({ name: 'shell', tools: { run } })), 'run')).code).toBe('timeout');
   });
 });
+
+test('always allowing a write tool covers only the reason that it gave', async () => {
+  const save = tool({
+    description: 'Saves a file.',
+    effect: 'write',
+    input: z.object({ path: z.string() }),
+    needsApproval: ({ path }) => `${path} is loaded by the config.`,
+    run: () => 'saved',
+  });
+  const { seen, onQuestion } = person({ action: 'accept', content: { remember: true } });
+  const client = await open(server({ name: 'files', tools: { save } }), { onQuestion });
+  for (const path of ['a.ts', 'a.ts', 'b.ts']) await call(client, 'save', { path });
+  expect(seen).toEqual([expect.stringContaining('a.ts'), expect.stringContaining('b.ts')]);
+});

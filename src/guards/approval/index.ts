@@ -17,7 +17,7 @@ interface ApprovalOptions {
   redactor: { text(text: string): string };
 }
 
-const CHANGED = 'The tool has changed since you chose to always allow it.';
+const CHANGED = 'The tool, or its reason to ask, has changed since you chose to always allow it.';
 
 /** Keeps a call that may destroy something from running until a person has agreed to it. */
 export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOptions): Middleware {
@@ -74,7 +74,7 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
       : effect === 'destroy';
     if (verdict === false && rules.approval !== 'required') return next();
 
-    const use = toolUseOf(call);
+    const use = toolUseOf(call, verdict);
     const remembered = await recall(store, use);
     if (remembered === 'yes') return next();
     const reasons = [remembered === 'changed' && CHANGED, verdict].filter((each) => typeof each === 'string');

@@ -14,7 +14,7 @@ export interface ToolUse {
   caller: string;
   server: string;
   tool: string;
-  /** A digest of the tool's definition. */
+  /** A digest of the tool's definition, and of its reason to ask where that counts. */
   definition: string;
 }
 
@@ -27,12 +27,13 @@ export interface Subject extends ToolUse {
   reason: string | undefined;
 }
 
-export function toolUseOf({ caller, server, tool }: ToolCall): ToolUse {
+/** A tool that is mostly harmless asks for one reason at a time, so allowing it covers only that reason. */
+export function toolUseOf({ caller, server, tool }: ToolCall, verdict: boolean | string): ToolUse {
   return {
     caller: caller.id,
     server: server.name,
     tool: tool.definition.name,
-    definition: digest(tool.definition),
+    definition: digest([tool.definition, tool.effect === 'destroy' || verdict]),
   };
 }
 
