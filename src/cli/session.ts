@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { type CallOptions, createCall } from '../core/calls.ts';
+import { callToEnd } from '../core/rounds.ts';
 import type { Method, Params, Result, Service } from '../core/service.ts';
 import { type OpenOptions, openToolchain, type Toolchain } from '../toolchain/open.ts';
 import type { Plan } from '../toolchain/plan.ts';
@@ -12,7 +13,6 @@ import { EXIT } from './exit.ts';
 import { askOnTerminal, terminalAbilities } from './form.ts';
 import { note } from './output.ts';
 import { createDisplay } from './progress.ts';
-import { callToEnd } from './rounds.ts';
 import { planOf } from './targets.ts';
 
 /** How long a cancelled call gets to stop, and a server to close. */

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import type { InputRequest } from '@modelcontextprotocol/server';
-import { abilityFor } from '../core/ask.ts';
-import { ToolError } from '../core/errors.ts';
-import type { Call, Method, Result, Service } from '../core/service.ts';
+import { abilityFor } from './ask.ts';
+import { ToolError } from './errors.ts';
+import type { Call, Method, Result, Service } from './service.ts';
 
 /** Answers one of a server's requests for input. */
 export type Answerer = (request: InputRequest, signal: AbortSignal) => Promise<unknown>;
