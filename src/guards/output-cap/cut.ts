@@ -6,11 +6,11 @@ import type {
 } from '@modelcontextprotocol/server';
 import { isObject } from '../../core/json.ts';
 import type { ToolInfo } from '../../core/service.ts';
+import { tokensIn } from '../../core/tokens.ts';
 import { cutMeta, howToRead, NOTE_KEY } from './pager.ts';
 import { fitsOnePage, paginate } from './pages.ts';
 import type { Place } from './shelf.ts';
 import { neededBy, shrink } from './shrink.ts';
-import { tokensIn } from './tokens.ts';
 
 export type Cuttable = CallToolResult | ReadResourceResult | GetPromptResult;
 

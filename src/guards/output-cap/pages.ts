@@ -1,6 +1,7 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { MAX_REPLY_BYTES, MiB } from '../../core/limits.ts';
-import { headOf, tokensIn } from './tokens.ts';
+import { tokensIn } from '../../core/tokens.ts';
+import { headOf } from './tokens.ts';
 
 /** Binary data costs few tokens, but the reply has to fit on the wire, with room for its text. */
 const MAX_BINARY_BYTES = MAX_REPLY_BYTES - 0.75 * MiB;

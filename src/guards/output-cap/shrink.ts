@@ -1,5 +1,6 @@
 import { isObject } from '../../core/json.ts';
-import { headOf, tokensIn } from './tokens.ts';
+import { tokensIn } from '../../core/tokens.ts';
+import { headOf } from './tokens.ts';
 
 /** Dates, ids and the like are never cut. */
 const MAX_UNCUT_LENGTH = 64;
