@@ -1,10 +1,10 @@
 import type { Prompt, Tool } from '@modelcontextprotocol/server';
 import { type CallOptions, LOCAL_CALLER, listAll } from '../core/calls.ts';
 import { annotationsFor } from '../core/effects.ts';
+import { expose, stemOf } from '../core/legal-names.ts';
 import { nameMatcher } from '../core/names.ts';
 import type { Call, Destination, ListKind, ServerInfo, Service, ToolInfo } from '../core/service.ts';
 import type { GatewayEntry, ToolOverride } from './entry.ts';
-import { expose, stemOf } from './names.ts';
 import { ResourceIndex } from './resource-index.ts';
 
 export type NamedKind = 'tools' | 'prompts';

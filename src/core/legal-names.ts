@@ -1,5 +1,5 @@
-import { digest } from '../core/json.ts';
-import { isLegalName, MAX_NAME_LENGTH } from '../core/names.ts';
+import { digest } from './json.ts';
+import { isLegalName, MAX_NAME_LENGTH } from './names.ts';
 
 const HASH_LENGTH = 6;
 
