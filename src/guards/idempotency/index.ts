@@ -16,6 +16,7 @@ import { type Claim, LEASE_MS, requestRecords } from './records.ts';
 const LONGEST_POLL_MS = 250;
 
 type Result = Promise<Outcome<'tools/call'>>;
+type Keyed<C> = C & { isIdTaken?: boolean };
 
 /** Runs a call that has a `requestId` at most once, and gives its result again to whoever repeats it. */
 export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; log: Log }): Middleware {
@@ -59,8 +60,13 @@ export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; 
   const guard = aroundTool((call, next) => {
     if (!takesId(call)) return next();
     const { requestId: given, ...rest } = call.params.arguments ?? {};
-    const requestId = readId(given);
-    const plain: ToolCall = { ...call, params: { ...call.params, arguments: rest }, requestId };
+    const requestId = readId(given) ?? offeredId(call);
+    const plain: Keyed<ToolCall> = {
+      ...call,
+      params: { ...call.params, arguments: rest },
+      requestId,
+      isIdTaken: true,
+    };
     if (requestId === undefined) return next(plain);
 
     const key = digest([call.caller.id, call.server.name, call.params.name, requestId]);
@@ -80,11 +86,18 @@ export function idempotency(rulesFor: RulesFor, { store, log }: { store: Store; 
         const { method, params } = call as AnyCall;
         if (method === 'tools/list')
           return reviseList(inner, call as Call<typeof method>, listed) as Promise<Outcome<M>>;
-        const hasId = method === 'tools/call' && params.arguments?.requestId !== undefined;
+        const hasId =
+          method === 'tools/call' &&
+          (params.arguments?.requestId !== undefined || offeredId(call) !== undefined);
         return hasId ? guarded.handle(call) : inner.handle(call);
       },
     };
   };
+}
+
+/** A caller in this process may set `call.requestId`. One that an outer guard has claimed would never come free. */
+function offeredId(call: Keyed<Call<Method>>): string | undefined {
+  return call.isIdTaken ? undefined : call.requestId;
 }
 
 function asReplay(result: CallToolResult): CallToolResult {

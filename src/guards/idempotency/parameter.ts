@@ -1,15 +1,11 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import { ToolError } from '../../core/errors.ts';
 import { portableSchema } from '../../core/portable-schema.ts';
+import { REQUEST_ID } from '../../core/request-id.ts';
 import type { JsonSchema } from '../../core/schema.ts';
 import type { ToolInfo } from '../../core/service.ts';
 
 const MAX_ID_LENGTH = 256;
-
-const REQUEST_ID = {
-  type: 'string',
-  description: 'Optional unique id. Repeat it only to retry this same call, which then runs at most once.',
-};
 
 // Outer layers cache by the identity of a definition, so each gets the same copy every time.
 const withId = new WeakMap<Tool, Tool>();
