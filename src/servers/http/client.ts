@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, ToolError } from '../../core/errors.ts';
+import { backoff } from '../../core/http.ts';
 import { VERSION } from '../../core/version.ts';
 import { createLimiter } from '../outside/limiter.ts';
-import { backoff, pauseAfter } from './retry.ts';
+import { pauseAfter } from './retry.ts';
 import type { Transport } from './transport.ts';
 
 export type Environment = Record<string, string | undefined>;

@@ -1,5 +1,6 @@
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import { ToolError } from '../../core/errors.ts';
+import { proxySettings } from '../../core/http.ts';
 import { MiB } from '../../core/limits.ts';
 import type { Environment, HttpReply, HttpRequest } from './client.ts';
 
@@ -11,13 +12,7 @@ export interface Transport {
 }
 
 export function createTransport(env: Environment): Transport {
-  const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: proxyAddress(env, 'http_proxy'),
-    httpsProxy: proxyAddress(env, 'https_proxy'),
-    noProxy: env.no_proxy || env.NO_PROXY || '',
-    // Company proxies commonly refuse CONNECT for anything but HTTPS.
-    proxyTunnel: false,
-  });
+  const dispatcher = new EnvHttpProxyAgent(proxySettings(env));
 
   return {
     async exchange({ method, url, headers, body, signal }, maxBytes) {
@@ -43,14 +38,4 @@ export function createTransport(env: Environment): Transport {
     },
     close: () => dispatcher.destroy(),
   };
-}
-
-/** As in curl, an address with no scheme is an HTTP proxy. */
-function proxyAddress(env: Environment, name: string): string {
-  const value = env[name] || env[name.toUpperCase()] || '';
-  const address = value === '' || value.includes('://') ? value : `http://${value}`;
-  if (address === '' || URL.canParse(address)) return address;
-  throw new ToolError(`${name.toUpperCase()} is not the address of a proxy.`, {
-    hint: 'Set it to one such as http://127.0.0.1:7890, or unset it.',
-  });
 }
