@@ -31,10 +31,16 @@ export interface Session {
   request<M extends Method>(method: M, params: Params<M>): Promise<Result<M>>;
 }
 
+interface SessionOptions extends OpenOptions {
+  approveAll?: boolean | undefined;
+  /** Asked first on Ctrl-C. True means that it has dealt with it, and the command goes on. */
+  onInterrupt?: () => boolean;
+}
+
 /** Opens a command's targets for as long as `use` takes. Ctrl-C cancels what is running. */
 export async function withSession(
   command: Command,
-  { approveAll, ...openOptions }: OpenOptions & { approveAll?: boolean | undefined },
+  { approveAll, onInterrupt, ...openOptions }: SessionOptions,
   use: (session: Session) => Promise<void>,
 ): Promise<void> {
   claimStdout();
@@ -48,7 +54,10 @@ export async function withSession(
 
   const interruption = new AbortController();
   const { signal } = interruption;
-  ownProcess(runtime.log, () => (signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort()));
+  ownProcess(runtime.log, (cause?: NodeJS.Signals) => {
+    if (signal.aborted) process.exit(EXIT.interrupted);
+    if (cause !== 'SIGINT' || !onInterrupt?.()) interruption.abort();
+  });
   const client = { name: 'mcpwright', connection: 'cli', can: terminalAbilities() };
   const callOptions: CallOptions = { client, signal };
   const request: Session['request'] = (method, params) =>

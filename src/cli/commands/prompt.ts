@@ -37,7 +37,10 @@ export function define(command: Command): void {
 }
 
 /** A prompt's arguments are all text. */
-function argumentsFor({ name, arguments: declared = [] }: Prompt, typed: Typed): Record<string, string> {
+export function argumentsFor(
+  { name, arguments: declared = [] }: Prompt,
+  typed: Typed,
+): Record<string, string> {
   const properties = Object.fromEntries(declared.map((each) => [each.name, {}]));
   const given = Object.entries(readArguments(typed, { properties })).filter(([, value]) => value !== null);
   const missing = declared.filter((each) => each.required && !given.some(([key]) => key === each.name));
