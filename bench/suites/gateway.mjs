@@ -90,7 +90,7 @@ async function measureCalls() {
       if (content[0].text !== String(a + 2))
         throw new Error(`${label} gave a wrong result: ${content[0].text}`);
     }
-    await cpuPerCall(server, 2 * CALLS, call);
+    await cpuPerCall(server, 4 * CALLS, call);
     running.push({ label, server, call, samples: [] });
   }
   for (let round = 0; round < ROUNDS; round++) {

@@ -6,12 +6,13 @@ import {
   SdkError,
   SdkErrorCode,
   SdkHttpError,
+  specTypeSchemas,
 } from '@modelcontextprotocol/client';
 import type { Action } from '../../core/around.ts';
 import type { ListItems } from '../../core/calls.ts';
 import { ExplainedError, messageOf, RequestError } from '../../core/errors.ts';
 import { done } from '../../core/outcomes.ts';
-import type { Call, Change, Outcome, Result, ToolInfo } from '../../core/service.ts';
+import type { Call, Change, Outcome, ToolInfo } from '../../core/service.ts';
 import { METHOD_NOT_FOUND } from '../messages.ts';
 import type { Dialect, Greeting, ListMethod } from './catalog.ts';
 import { Flights } from './flights.ts';
@@ -20,10 +21,18 @@ import { isLostReply, type Link, NotSent } from './link.ts';
 import { readList, UNCHECKED } from './lists.ts';
 import { Subscriptions } from './subscriptions.ts';
 import { fromUpstream, toUpstream } from './translate.ts';
-import { FOREVER_MS, type Upstream } from './upstream.ts';
+import type { Upstream } from './upstream.ts';
 
 const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'] as const;
 const PROBE_MS = 5000;
+
+/** Left to find these itself, the SDK runs a failing validation for each request. */
+const RESULTS = {
+  'tools/call': specTypeSchemas.CallToolResult,
+  'resources/read': specTypeSchemas.ReadResourceResult,
+  'prompts/get': specTypeSchemas.GetPromptResult,
+  'completion/complete': specTypeSchemas.CompleteResult,
+};
 
 /** One life of a child, or one session with a server. */
 export class Connection {
@@ -124,25 +133,23 @@ export class Connection {
   async #send(
     call: Call<Action>,
     tool: ToolInfo | undefined,
-    given: RequestOptions,
+    options: RequestOptions,
   ): Promise<Outcome<Action>> {
-    const client = this.#client;
     const isModern = this.greeting.dialect === 'modern';
-    const request = { method: call.method, params: toUpstream(call, isModern) };
-    // Time is the guards' concern. The SDK would give up after a minute.
-    const options = { ...given, timeout: FOREVER_MS, allowInputRequired: true };
-    let result: unknown;
+    const params = toUpstream(call, isModern);
     if (isModern && tool && this.#link.hasPerRequestStream) {
       // Mirrors arguments into headers. The result is the host's to check against its schema.
       const toolDefinition = { ...tool.definition, outputSchema: undefined };
-      result = await client.callTool(request.params as { name: string }, { ...options, toolDefinition });
-    } else {
-      // A 2026 result is checked as it is decoded.
-      result = await (isModern
-        ? client.request(request, UNCHECKED, options)
-        : client.request(request, options));
+      return fromUpstream(
+        await this.#client.callTool(params as { name: string }, { ...options, toolDefinition }),
+      );
     }
-    return fromUpstream(result as Result<Action>);
+    // The SDK sets `jsonrpc` and `id`. On Node 20, a copy that adds keys is many times slower than one that does not.
+    const request = { method: call.method, params, jsonrpc: '2.0', id: 0 };
+    // A 2026 result is checked as it is decoded.
+    return fromUpstream(
+      await this.#client.request(request, isModern ? UNCHECKED : RESULTS[call.method], options),
+    );
   }
 
   #explain(error: unknown, isRead: boolean): Error {

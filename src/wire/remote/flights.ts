@@ -9,9 +9,10 @@ import { ABILITIES } from '../abilities.ts';
 import { Attribution } from './attribution.ts';
 import { Flight } from './flight.ts';
 import type { Link } from './link.ts';
-import type { Upstream } from './upstream.ts';
+import { FOREVER_MS, type Upstream } from './upstream.ts';
 
 const MAX_PARKED = 256;
+const MAX_SPARE = 64;
 const PARKED_MS = 10 * 60_000;
 /** How long after the handshake a server's own first `roots/list` is expected. */
 const OPENING_MS = 500;
@@ -31,6 +32,8 @@ export class Flights {
   readonly #open = new Map<number, Flight>();
   readonly #parked = new Map<string, Open>();
   readonly #attribution = new Attribution(this.#open);
+  /** Controllers that were never aborted. On Node 20 a new one costs more than routing a call does. */
+  readonly #spare: AbortController[] = [];
   #lastId = 0;
   #opening: (() => Promise<unknown>) | undefined;
   #takesRootsAsSettings = false;
@@ -87,6 +90,7 @@ export class Flights {
     try {
       const outcome = await open.flight.round(call);
       if (open.flight.ticket) this.#park(open.flight.ticket, open);
+      else if (!open.cancel.signal.aborted && this.#spare.length < MAX_SPARE) this.#spare.push(open.cancel);
       return outcome;
     } finally {
       call.signal.removeEventListener('abort', abort);
@@ -132,12 +136,15 @@ export class Flights {
   #launch(call: Call<Action>, send: (options: RequestOptions) => Promise<Outcome<Action>>): Open {
     const id = ++this.#lastId;
     const flight = new Flight(call);
-    const cancel = new AbortController();
+    const cancel = this.#spare.pop() ?? new AbortController();
     this.#open.set(id, flight);
     this.#attribution.started(call);
     const request = send({
       relatedRequestId: id,
       signal: cancel.signal,
+      // Time is the guards' concern. The SDK would give up after a minute.
+      timeout: FOREVER_MS,
+      allowInputRequired: true,
       onprogress({ progress, total, message }) {
         if (!flight.ticket) flight.call.progress({ progress, total, message });
       },

@@ -6,7 +6,7 @@ import {
   SERVER_INFO_META_KEY,
 } from '@modelcontextprotocol/client';
 import type { Action } from '../../core/around.ts';
-import { isObject } from '../../core/json.ts';
+import { isObject, setOwn } from '../../core/json.ts';
 import type { Abilities, Call, Outcome, Result } from '../../core/service.ts';
 
 /** Metadata that means something on one hop only. */
@@ -14,11 +14,11 @@ const HOP_BY_HOP = /^(io\.modelcontextprotocol\/|mcpwright\/|progressToken$)/;
 
 /** A call's params for the next hop. */
 export function toUpstream(call: Call<Action>, isModern: boolean): Record<string, unknown> {
-  const { _meta: given, task: _, ...params } = call.params as Record<string, unknown>;
-  const meta = isObject(given)
-    ? Object.fromEntries(Object.entries(given).filter(([key]) => !HOP_BY_HOP.test(key)))
-    : {};
-  params._meta = meta;
+  // The SDK puts in a token of its own.
+  const meta: Record<string, unknown> = { progressToken: 0 };
+  const params: Record<string, unknown> = { _meta: meta };
+  copy(call.params, params, (key) => key !== '_meta' && key !== 'task');
+  copy(call.params._meta, meta, (key) => !HOP_BY_HOP.test(key));
   if (!isModern) return params;
   meta[CLIENT_CAPABILITIES_META_KEY] = capabilitiesOf(call.client.can);
   meta[LOG_LEVEL_META_KEY] = 'debug';
@@ -28,20 +28,28 @@ export function toUpstream(call: Call<Action>, isModern: boolean): Record<string
 }
 
 /** An upstream's result, without what our own wire must say for itself. */
-export function fromUpstream(given: Result<Action>): Outcome<Action> {
-  // What is public among the server's callers is not so among ours, who all share one of its credentials.
-  const { _meta, resultType, cacheScope: _, ...result } = given as Record<string, unknown>;
-  if (resultType === 'input_required') {
-    const requests = result.inputRequests as Record<string, InputRequest>;
+export function fromUpstream(received: unknown): Outcome<Action> {
+  const given = received as Record<string, unknown>;
+  if (given.resultType === 'input_required') {
+    const requests = given.inputRequests as Record<string, InputRequest>;
     if (!Object.values(requests).every(isQuestion))
       throw new Error('it asked for input in a form that is not valid');
-    return { kind: 'input', requests, resume: result.requestState as string | undefined };
+    return { kind: 'input', requests, resume: given.requestState as string | undefined };
   }
-  if (isObject(_meta)) {
-    const { [SERVER_INFO_META_KEY]: _server, ...meta } = _meta;
-    if (Object.keys(meta).length > 0) result._meta = meta;
-  }
+  // What is public among the server's callers is not so among ours, who all share one of its credentials.
+  const result = copy(given, {}, (key) => key !== '_meta' && key !== 'cacheScope');
+  const meta = copy(given._meta, {}, (key) => key !== SERVER_INFO_META_KEY);
+  if (Object.keys(meta).length > 0) result._meta = meta;
   return { kind: 'done', result: result as Result<Action> };
+}
+
+function copy(
+  from: unknown,
+  to: Record<string, unknown>,
+  isKept: (key: string) => boolean,
+): Record<string, unknown> {
+  if (isObject(from)) for (const key of Object.keys(from)) if (isKept(key)) setOwn(to, key, from[key]);
+  return to;
 }
 
 function isQuestion(request: unknown): boolean {
