@@ -1,48 +1,66 @@
 import type { Kysely } from 'kysely';
+import type { Engine } from './engine.ts';
 import { storeError } from './errors.ts';
 
 /** One step of a schema. Once released, a step never changes; a new one is added after it. */
 export type Migration = (db: Kysely<unknown>) => Promise<unknown>;
 
-type Versions = Kysely<{ schema_versions: { name: string; version: number } }>;
+/** The tables of one part of the product, with their own version. */
+export interface StoreSchema<Tables> {
+  name: string;
+  migrations: readonly Migration[];
+  /** Only carries the type. */
+  tables?: Tables;
+}
+
+export const VERSIONS = 'schema_versions';
+type Versions = Kysely<{ [VERSIONS]: { name: string; version: number } }>;
 
 /** Brings one schema up to date in a single transaction. Safe when several processes start together. */
-export async function migrate(
-  database: Kysely<unknown>,
-  name: string,
-  steps: readonly Migration[],
+export async function migrate(engine: Engine, schema: StoreSchema<unknown>): Promise<void> {
+  const { length } = schema.migrations;
+  if (versionOf(schema, await storedVersions(engine, engine.db)) === length) return;
+  await engine.db.transaction().execute(async (transaction) => {
+    await engine.lockLayout(transaction);
+    await runSteps(engine, transaction, schema, length);
+  });
+}
+
+/** Takes a schema as far as `version`, in a transaction that has locked the layout. */
+export async function runSteps(
+  engine: Engine,
+  transaction: Kysely<unknown>,
+  schema: StoreSchema<unknown>,
+  version: number,
 ): Promise<void> {
-  const db = database as Versions;
-  await db.schema
-    .createTable('schema_versions')
+  const stored = versionOf(schema, await storedVersions(engine, transaction));
+  if (stored >= version) return;
+  await transaction.schema
+    .createTable(VERSIONS)
     .ifNotExists()
     .addColumn('name', 'text', (column) => column.primaryKey())
     .addColumn('version', 'integer', (column) => column.notNull())
     .execute();
+  for (const step of schema.migrations.slice(stored, version)) await step(transaction);
+  await (transaction as Versions)
+    .insertInto(VERSIONS)
+    .values({ name: schema.name, version })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ version }))
+    .execute();
+}
 
-  async function storedVersion(reader: Versions): Promise<number> {
-    const row = await reader
-      .selectFrom('schema_versions')
-      .select('version')
-      .where('name', '=', name)
-      .executeTakeFirst();
-    if (row && row.version > steps.length) {
-      throw storeError(
-        `was written by a newer mcpwright (its "${name}" data is version ${row.version}; this one reads up to ${steps.length})`,
-        'It was left as it is. Upgrade mcpwright.',
-      );
-    }
-    return row?.version ?? 0;
-  }
+export async function storedVersions(engine: Engine, db: Kysely<unknown>): Promise<Map<string, number>> {
+  if (!(await engine.hasTable(db, VERSIONS))) return new Map();
+  const rows = await (db as Versions).selectFrom(VERSIONS).select(['name', 'version']).execute();
+  return new Map(rows.map(({ name, version }) => [name, version]));
+}
 
-  if ((await storedVersion(db)) === steps.length) return;
-  await db.transaction().execute(async (transaction) => {
-    for (const step of steps.slice(await storedVersion(transaction)))
-      await step(transaction as unknown as Kysely<unknown>);
-    await transaction
-      .insertInto('schema_versions')
-      .values({ name, version: steps.length })
-      .onConflict((conflict) => conflict.column('name').doUpdateSet({ version: steps.length }))
-      .execute();
-  });
+/** Refuses a version that this code does not know. */
+export function versionOf({ name, migrations }: StoreSchema<unknown>, stored: Map<string, number>): number {
+  const version = stored.get(name) ?? 0;
+  if (version <= migrations.length) return version;
+  throw storeError(
+    `was written by a newer mcpwright (its "${name}" data is version ${version}; this one reads up to ${migrations.length})`,
+    'It was left as it is. Upgrade mcpwright.',
+  );
 }

@@ -1,64 +1,88 @@
 import { join } from 'node:path';
 import type { Kysely } from 'kysely';
-import { messageOf } from '../core/errors.ts';
+import { messageOf, ToolError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import { dataFolder } from '../core/paths.ts';
-import { type Migration, migrate } from './migrate.ts';
+import { postgresAddress } from './address.ts';
+import type { Engine, RawResult } from './engine.ts';
+import { migrate, type StoreSchema } from './migrate.ts';
+import { type Listener, Topics } from './topics.ts';
 
-/** The tables of one part of the product, with their own version. */
-export interface StoreSchema<Tables> {
-  name: string;
-  migrations: readonly Migration[];
-  /** Only carries the type. */
-  tables?: Tables;
-}
+export type { StoreSchema };
 
 export interface Store {
+  readonly engine: 'sqlite' | 'postgres';
+  /** On PostgreSQL, the schema that holds the tables. */
+  readonly namespace: string | undefined;
   /** The database, with this schema migrated. Nothing is loaded or opened before the first call. */
   open<Tables>(schema: StoreSchema<Tables>): Promise<Kysely<Tables>>;
+  /** Runs the engine's own SQL on the store's connections. PostgreSQL takes several statements if there are no values. */
+  run(text: string, values?: readonly unknown[]): Promise<RawResult>;
+  /**
+   * Sends JSON of up to 16 MiB to the topic's listeners: at once to those in this process, and on PostgreSQL
+   * to those in every other, rejecting if it is down. Never await it inside a transaction.
+   */
+  publish(topic: string, message: unknown): Promise<void>;
+  /** Resolves once it is listening, or has found the store down and will keep trying. */
+  listen<Message>(topic: string, listener: Listener<Message>): Promise<void>;
   close(): Promise<void>;
 }
 
 export interface StoreOptions {
-  /** A SQLite file or `:memory:`. By default `store.db` in the data folder. */
+  /** A SQLite file, `:memory:` or a `postgres://` URL. By default `store.db` in the data folder. */
   file?: string | undefined;
   log?: Log | undefined;
 }
 
-export function createStore({ file = join(dataFolder(), 'store.db'), log }: StoreOptions = {}): Store {
-  let database: Promise<Kysely<unknown>> | undefined;
-  const opened = new Map<string, Promise<Kysely<unknown>>>();
+/** Kysely and the drivers load here, on first use and not at start. */
+export async function loadEngine(location: string, topics: Topics, log?: Log): Promise<Engine> {
+  const address = postgresAddress(location);
+  if (address) return (await import('./postgres/engine.ts')).postgresEngine(address, topics, log);
+  return (await import('./sqlite/engine.ts')).sqliteEngine(location);
+}
 
-  async function connect(): Promise<Kysely<unknown>> {
-    const { createDatabase } = await import('./database.ts');
-    return createDatabase(file);
+export function createStore({ file = join(dataFolder(), 'store.db'), log }: StoreOptions = {}): Store {
+  const address = postgresAddress(file);
+  const opened = new Map<string, Promise<Kysely<unknown>>>();
+  const topics = new Topics(() => address && engine().then(({ relay }) => relay), log);
+  let loading: Promise<Engine> | undefined;
+
+  function engine(): Promise<Engine> {
+    loading ??= loadEngine(file, topics, log);
+    return loading;
   }
 
-  async function prepare({ name, migrations }: StoreSchema<unknown>): Promise<Kysely<unknown>> {
+  async function prepare(schema: StoreSchema<unknown>): Promise<Kysely<unknown>> {
     try {
-      database ??= connect();
-      const db = await database;
-      await migrate(db, name, migrations);
-      return db;
+      const ready = await engine();
+      await migrate(ready, schema);
+      return ready.db;
     } catch (error) {
-      opened.delete(name);
-      log?.error('The store cannot be opened', { file, reason: messageOf(error) });
+      opened.delete(schema.name);
+      // PostgreSQL's outages are logged once each, where they are noticed.
+      if (!(address && error instanceof ToolError && error.retryable))
+        log?.error('The store cannot be opened', { store: address?.shown ?? file, reason: messageOf(error) });
       throw error;
     }
   }
 
   return {
+    engine: address ? 'postgres' : 'sqlite',
+    namespace: address?.schema,
     open<Tables>(schema: StoreSchema<Tables>) {
       const ready = opened.get(schema.name) ?? prepare(schema);
       opened.set(schema.name, ready);
       return ready as Promise<Kysely<Tables>>;
     },
+    run: async (text, values) => (await engine()).run(text, values),
+    publish: (topic, message) => topics.publish(topic, message),
+    listen: (topic, listener) => topics.listen(topic, listener),
     async close() {
       await Promise.allSettled(opened.values());
-      const closing = database;
-      database = undefined;
+      const closing = loading;
+      loading = undefined;
       opened.clear();
-      await (await closing)?.destroy();
+      await (await closing)?.close();
     },
   };
 }

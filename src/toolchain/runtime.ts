@@ -6,6 +6,7 @@ import type { Service } from '../core/service.ts';
 import { type ToolSearchOptions, toolSearch } from '../gateway/search/index.ts';
 import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
 import { type GuardOptions, guards } from '../guards/stack.ts';
+import { postgresAddress } from '../store/address.ts';
 import { provideState } from '../store/state.ts';
 import { createStore, type Store } from '../store/store.ts';
 
@@ -18,7 +19,7 @@ export interface Runtime {
 }
 
 export interface RuntimeOptions {
-  /** A SQLite file or `:memory:`; by default `store.db` in the data folder. A `Store` is left open. */
+  /** A SQLite file, `:memory:` or a `postgres://` URL; by default `store.db` in the data folder. A `Store` is left open. */
   store?: string | Store | undefined;
   /** By default `MCPWRIGHT_LOG_LEVEL`, else `info`. */
   logLevel?: LogOptions['level'];
@@ -30,6 +31,7 @@ export function createRuntime(options: RuntimeOptions = {}): Runtime {
   const redactor = createRedactor();
   const log = openLog(options, redactor);
   if (typeof options.store === 'object') return { store: options.store, log, redactor, async close() {} };
+  for (const secret of postgresAddress(options.store ?? '')?.secrets ?? []) redactor.addSecret(secret);
   const store = createStore({ file: options.store, log });
   return { store, log, redactor, close: () => store.close() };
 }

@@ -12,13 +12,12 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from 'kysely';
-import { messageOf, ToolError } from '../core/errors.ts';
-import { MiB } from '../core/limits.ts';
-import { storeError } from './errors.ts';
+import { messageOf, type ToolError } from '../../core/errors.ts';
+import { MiB } from '../../core/limits.ts';
+import { LOCK_LIMIT_MS, refuseNul, storeError } from '../errors.ts';
 
-export const IN_MEMORY = ':memory:';
+const IN_MEMORY = ':memory:';
 
-const BUSY_LIMIT_MS = 15_000;
 const MAX_CACHED_STATEMENTS = 500;
 /** A larger file takes too long to check at each start; SQLite reports its damage when it gets there. */
 const MAX_CHECKED_BYTES = 16 * MiB;
@@ -130,7 +129,7 @@ class SqliteConnection implements DatabaseConnection {
       try {
         return this.#run(query);
       } catch (cause) {
-        if (!BUSY.test(messageOf(cause)) || waited > BUSY_LIMIT_MS) throw this.#explain(cause);
+        if (!BUSY.test(messageOf(cause)) || waited > LOCK_LIMIT_MS) throw this.#explain(cause);
       }
       await sleep(pause * (0.5 + Math.random()));
     }
@@ -159,12 +158,7 @@ class SqliteConnection implements DatabaseConnection {
   }
 
   #run<Row>({ sql, parameters }: CompiledQuery): QueryResult<Row> {
-    // The driver would cut the text there without a word, and PostgreSQL refuses it.
-    if (parameters.some((value) => typeof value === 'string' && value.includes('\0'))) {
-      throw new ToolError('Text with a NUL character cannot be stored.', {
-        hint: 'Remove it and try again.',
-      });
-    }
+    refuseNul(parameters);
     let prepared = this.#statements.get(sql);
     if (!prepared) {
       if (this.#statements.size >= MAX_CACHED_STATEMENTS) this.#statements.clear();
