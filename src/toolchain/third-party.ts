@@ -8,14 +8,14 @@ import type { Runtime } from './runtime.ts';
 export function createRemote(source: CommandSource | UrlSource, entry: Entry, runtime: Runtime): Supervised {
   const { log, redactor } = runtime;
   const isInConfig = entry.places !== undefined;
-  const given = source.kind === 'url' && !isInConfig ? withLocalKey(source, runtime) : source;
+  const given = source.kind === 'url' && !isInConfig ? withLocalKey(source, redactor) : source;
   const { kind: _, startTimeout, idleTimeout, ...target } = given;
   // Whoever names a server on the command line wants to see it as it is now.
   return remote(target, { name: entry.name, log, redactor, cache: isInConfig, startTimeout, idleTimeout });
 }
 
 /** Lets `list` and `call` reach a `serve --http` on this machine. The key goes to no other host. */
-function withLocalKey(source: UrlSource, { redactor }: Runtime): UrlSource {
+export function withLocalKey(source: UrlSource, redactor: Runtime['redactor']): UrlSource {
   const { hostname, username } = new URL(source.url);
   const hasOwn =
     username || Object.keys(source.headers).some((name) => name.toLowerCase() === 'authorization');
