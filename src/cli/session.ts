@@ -7,7 +7,7 @@ import type { Method, Params, Result, Service } from '../core/service.ts';
 import { type OpenOptions, openToolchain, type Toolchain } from '../toolchain/open.ts';
 import type { Plan } from '../toolchain/plan.ts';
 import { ownProcess } from '../toolchain/process.ts';
-import { createRuntime, guarded, type Runtime } from '../toolchain/runtime.ts';
+import { createRuntime, guarded, type Runtime, type StackOptions } from '../toolchain/runtime.ts';
 import { claimStdout } from '../wire/stdout.ts';
 import { EXIT } from './exit.ts';
 import { askOnTerminal, terminalAbilities } from './form.ts';
@@ -33,6 +33,7 @@ export interface Session {
 
 interface SessionOptions extends OpenOptions {
   approveAll?: boolean | undefined;
+  toolSearch?: StackOptions['toolSearch'];
   /** Asked first on Ctrl-C. True means that it has dealt with it, and the command goes on. */
   onInterrupt?: () => boolean;
 }
@@ -40,7 +41,7 @@ interface SessionOptions extends OpenOptions {
 /** Opens a command's targets for as long as `use` takes. Ctrl-C cancels what is running. */
 export async function withSession(
   command: Command,
-  { approveAll, onInterrupt, ...openOptions }: SessionOptions,
+  { approveAll, toolSearch, onInterrupt, ...openOptions }: SessionOptions,
   use: (session: Session) => Promise<void>,
 ): Promise<void> {
   claimStdout();
@@ -50,7 +51,11 @@ export async function withSession(
     logLevel: process.env.MCPWRIGHT_LOG_LEVEL ? undefined : 'warn',
   });
   const toolchain = await openToolchain(plan, runtime, openOptions);
-  const service = guarded(toolchain.service, runtime, { ...toolchain.guardOptions, approveAll });
+  const service = guarded(toolchain.service, runtime, {
+    ...toolchain.guardOptions,
+    approveAll,
+    ...(toolSearch && { toolSearch }),
+  });
 
   const interruption = new AbortController();
   const { signal } = interruption;

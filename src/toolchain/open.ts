@@ -94,7 +94,7 @@ async function openGateway(
   }
   return {
     service: { ...joined, close },
-    guardOptions: { currentPolicy: () => running.policies },
+    guardOptions: { currentPolicy: () => running.policies, toolSearch: () => running.plan.toolSearch },
     http: first.plan.http,
     hasProfile: (name) => Object.hasOwn(running.plan.profiles, name),
     status: joined.status,

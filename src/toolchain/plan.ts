@@ -1,6 +1,7 @@
 import type { Duration } from '../core/duration.ts';
 import type { GlobalPolicy, Policy } from '../core/policy.ts';
 import type { ToolOverride } from '../gateway/index.ts';
+import type { ToolSearchOptions } from '../gateway/search/index.ts';
 import type { JwtSettings } from '../wire/jwt-settings.ts';
 import type { OAuthSettings } from '../wire/remote/index.ts';
 
@@ -82,7 +83,7 @@ export interface Settings {
   /** The entries of each profile, by name. */
   profiles?: Record<string, string[]> | undefined;
   policy?: GlobalPolicy | undefined;
-  toolSearch?: { mode?: boolean | 'auto' | undefined; pinned?: string[] | undefined } | undefined;
+  toolSearch?: ToolSearchOptions | undefined;
   /** The SQLite file for `createRuntime`; by default the one in the data folder. */
   store?: string | undefined;
   http?: HttpSettings | undefined;

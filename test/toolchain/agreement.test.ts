@@ -19,7 +19,8 @@ const clone = () =>
   tempFolder({
     'mcpwright.json': JSON.stringify(CONFIG),
     '.env': 'SHOP_TOKEN=plain-words-here\n',
-    'own.ts': "import { server } from 'mcpwright'; import './lib/mark.js'; export default server({ name: 'own' });",
+    'own.ts':
+      "import { server } from 'mcpwright'; import './lib/mark.js'; export default server({ name: 'own' });",
     'lib/mark.ts': "import { writeFileSync } from 'node:fs'; writeFileSync('ran', '');",
     'tools/run.mjs': "import { writeFileSync } from 'node:fs'; writeFileSync('ran', '');",
     'README.md': '',
@@ -42,7 +43,9 @@ describe('a config that came with a cloned repository', () => {
     const declining = startInTerminal(['list'], { cwd });
     await declining.answer('[y/N] ', '');
     expect(await declining.exited).toBe(2);
-    expect(declining.screen()).toMatch(/own: own\.ts.*"skip"[\s\S]*run\.mjs[\s\S]*mark\.ts[\s\S]*SHOP_TOKEN[\s\S]*kept\.db/);
+    expect(declining.screen()).toMatch(
+      /own: own\.ts.*"skip"[\s\S]*run\.mjs[\s\S]*mark\.ts[\s\S]*SHOP_TOKEN[\s\S]*kept\.db/,
+    );
     expect(declining.screen()).not.toContain('plain-words-here');
     expect(existsSync(join(cwd, 'ran'))).toBe(false);
 

@@ -35,7 +35,13 @@ function project(mcpServers) {
 
 async function host(cwd, targets) {
   const args = [CLI, 'serve', ...targets];
-  const transport = new StdioClientTransport({ command: process.execPath, args, cwd, env: process.env, stderr: 'pipe' });
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args,
+    cwd,
+    env: process.env,
+    stderr: 'pipe',
+  });
   const seen = { log: '', changes: 0 };
   transport.stderr.on('data', (text) => {
     seen.log += text;

@@ -14,7 +14,8 @@ async function publishedSchema() {
     Object.entries(entrySchemas).map(([kind, schema]) => [kind, describeSchema(schema)]),
   );
   const { builtin: names, ...common } = builtin.properties;
-  const ownKeys = ({ properties }) => Object.fromEntries(Object.entries(properties).filter(([key]) => !(key in common)));
+  const ownKeys = ({ properties }) =>
+    Object.fromEntries(Object.entries(properties).filter(([key]) => !(key in common)));
 
   const kinds = Object.values(others).map((kind) => ({ properties: ownKeys(kind), required: kind.required }));
   for (const name of BUILTIN_NAMES) {
@@ -32,7 +33,11 @@ async function publishedSchema() {
 
 // After a change to a config's keys, run: npx vitest run test/toolchain/schema.test.ts --update
 it('has the current schema of the config in schema.json', async () => {
-  const biome = [fromRoot('node_modules/@biomejs/biome/bin/biome'), 'format', '--stdin-file-path=schema.json'];
+  const biome = [
+    fromRoot('node_modules/@biomejs/biome/bin/biome'),
+    'format',
+    '--stdin-file-path=schema.json',
+  ];
   const input = JSON.stringify(await publishedSchema(), null, 2);
   const formatted = execFileSync(process.execPath, biome, { input, encoding: 'utf8', cwd: fromRoot('.') });
   await expect(formatted).toMatchFileSnapshot(fromRoot('schema.json'));

@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { resolveTargets } from '../../src/toolchain/targets.ts';
 import { createRedactor } from '../../src/guards/redaction/redactor.ts';
+import { resolveTargets } from '../../src/toolchain/targets.ts';
 import { withLocalKey } from '../../src/toolchain/third-party.ts';
 import { shopFolder } from '../cli/shop.ts';
 import { runCli, serveHttp } from '../support/cli.ts';
@@ -18,12 +18,16 @@ async function listed(args, options) {
   const catalog = JSON.parse(stdout);
   return { ...catalog, names: catalog.tools.map((tool) => tool.name), stderr, code };
 }
-const withConfig = (config, files = {}) => ({ cwd: shopFolder({ 'mcp.json': JSON.stringify(config), ...files }) });
+const withConfig = (config, files = {}) => ({
+  cwd: shopFolder({ 'mcp.json': JSON.stringify(config), ...files }),
+});
 
 describe('targets', () => {
   it('are the default toolchain when none is named', async () => {
     const { names } = await listed([], { cwd: tempFolder({ 'notes.txt': '' }) });
-    expect(names).toEqual(expect.arrayContaining(['read_file', 'create_todo', 'get_weather', 'get_current_time']));
+    expect(names).toEqual(
+      expect.arrayContaining(['read_file', 'create_todo', 'get_weather', 'get_current_time']),
+    );
   });
 
   it('leave out workspace and git where there is no safe root, and say why', async () => {
@@ -39,8 +43,12 @@ describe('targets', () => {
   });
 
   it('get prefixes when there are several, except the default built-ins', async () => {
-    const { names } = await listed(['shop.ts', 'weather', '--', process.execPath, EVERYTHING], { cwd: shopFolder() });
-    expect(names).toEqual(expect.arrayContaining(['shop_check_stock', 'get_weather', 'server-everything_echo']));
+    const { names } = await listed(['shop.ts', 'weather', '--', process.execPath, EVERYTHING], {
+      cwd: shopFolder(),
+    });
+    expect(names).toEqual(
+      expect.arrayContaining(['shop_check_stock', 'get_weather', 'server-everything_echo']),
+    );
   });
 
   it.each([
@@ -60,12 +68,14 @@ describe('targets', () => {
     [{ targets: ['https://a.example/mcp', 'https://b.example/mcp'], headers: { A: 'b' } }, 'exactly one URL'],
     [{ targets: ['https://a.example/1', 'https://a.example/2'] }, 'Two servers are named "a"'],
   ])('%j is explained', async (request, message) => {
-    await expect(resolveTargets(request)).rejects.toMatchObject({ explanation: expect.stringContaining(message) });
+    await expect(resolveTargets(request)).rejects.toMatchObject({
+      explanation: expect.stringContaining(message),
+    });
   });
 });
 
 describe("a third party's server", () => {
-  it("has key=value read by its own schema, and a mistyped key refused", async () => {
+  it('has key=value read by its own schema, and a mistyped key refused', async () => {
     const command = ['--', process.execPath, EVERYTHING];
     expect((await runCli(['call', 'get-sum', 'a=1', 'b=2', ...command])).stdout).toContain('3');
     const mistyped = await runCli(['call', 'echo', 'mesage=hi', ...command]);
@@ -90,8 +100,11 @@ describe("a third party's server", () => {
   it('gets the local key only at a loopback address', () => {
     vi.stubEnv('MCPWRIGHT_API_KEY', 'the-local-key');
     onTestFinished(() => void vi.unstubAllEnvs());
-    const keyFor = (url) => withLocalKey({ kind: 'url', url, headers: {} }, createRedactor()).headers.Authorization;
-    expect(['http://localhost:1/', 'http://[::1]/'].map(keyFor)).toEqual(Array(2).fill('Bearer the-local-key'));
+    const keyFor = (url) =>
+      withLocalKey({ kind: 'url', url, headers: {} }, createRedactor()).headers.Authorization;
+    expect(['http://localhost:1/', 'http://[::1]/'].map(keyFor)).toEqual(
+      Array(2).fill('Bearer the-local-key'),
+    );
     const others = ['https://example.com/', 'http://127.0.0.1.example.com/', 'http://localhost@example.com/'];
     expect(others.map(keyFor)).toEqual(Array(3).fill(undefined));
   });
@@ -107,11 +120,30 @@ describe('a config', () => {
     };
     const catalog = await listed(['mcp.json'], withConfig({ mcpServers }));
     expect(catalog.names).toEqual(['east_clear_shelf', 'echo', 'get_weather']);
-    expect(catalog.tools[0]).toMatchObject({ description: 'Tidy up.', annotations: { destructiveHint: false } });
+    expect(catalog.tools[0]).toMatchObject({
+      description: 'Tidy up.',
+      annotations: { destructiveHint: false },
+    });
+  });
+
+  it('with tool search on still shows a person every tool, and runs a search', async () => {
+    const toolSearch = { enabled: true, pinned: ['shop_echo'] };
+    const options = withConfig({ mcpServers: { shop: { module: 'shop.ts' } }, toolSearch });
+    const { url } = await serveHttp(['mcp.json'], options);
+    const { names } = await listed([url], options);
+    expect(names).toEqual(expect.arrayContaining(['shop_echo', 'search_tools']));
+    expect(names).not.toContain('shop_brew');
+    expect((await listed(['mcp.json'], options)).names).toContain('shop_brew');
+    const found = await runCli(['call', 'search_tools', 'query=stock', '--on', 'mcp.json'], options);
+    expect(found.stdout).toContain('shop_check_stock');
   });
 
   it('trusts only the entry that says so, and starts only the chosen profile', async () => {
-    const mcpServers = { a: { module: 'shop.ts', trust: true }, b: { module: 'shop.ts' }, c: { module: 'bad.ts' } };
+    const mcpServers = {
+      a: { module: 'shop.ts', trust: true },
+      b: { module: 'shop.ts' },
+      c: { module: 'bad.ts' },
+    };
     const options = withConfig({ mcpServers, profiles: { good: ['a', 'b'] } }, { 'bad.ts': 'throw 1' });
     const call = (name) => runCli(['call', name, '--on', 'mcp.json', '--profile', 'good'], options);
     expect((await call('a_clear_shelf')).code).toBe(0);
@@ -120,7 +152,10 @@ describe('a config', () => {
 
   it("gives a child its own env and not the .env, and masks the secret in the child's reply", async () => {
     const mcpServers = { all: { ...everything, env: { GREETING: '${WORD}', SHOP: '${SHOP_TOKEN}' } } };
-    const options = withConfig({ mcpServers }, { '.env': 'WORD=hello\nSHOP_TOKEN=plain-words-here\nOTHER=private' });
+    const options = withConfig(
+      { mcpServers },
+      { '.env': 'WORD=hello\nSHOP_TOKEN=plain-words-here\nOTHER=private' },
+    );
     const { stdout } = await runCli(['call', 'all_get-env', '--on', 'mcp.json'], options);
     expect(stdout).toMatch(/"GREETING": "hello"[\s\S]*"SHOP"/);
     expect(stdout).not.toMatch(/plain-words-here|private/);
@@ -135,7 +170,9 @@ describe('a config', () => {
     const options = withConfig({ mcpServers });
     const { code, stdout } = await runCli(['list', 'mcp.json'], options);
     expect(code).toBe(0);
-    expect(stdout).toMatch(/shop_check_stock[\s\S]*gone +failed[\s\S]*keyless +failed[\s\S]*NO_SUCH_KEY is not set/);
+    expect(stdout).toMatch(
+      /shop_check_stock[\s\S]*gone +failed[\s\S]*keyless +failed[\s\S]*NO_SUCH_KEY is not set/,
+    );
     const called = await runCli(['call', 'keyless_echo', '--on', 'mcp.json'], options);
     expect(called).toMatchObject({ code: 3, stderr: expect.stringContaining('was not started') });
   });
@@ -143,7 +180,10 @@ describe('a config', () => {
   it('lists from the cache without starting a child', async () => {
     const script = `import { appendFileSync } from 'node:fs'; appendFileSync('starts', 'x');
       await import(${JSON.stringify(pathToFileURL(EVERYTHING))});`;
-    const options = withConfig({ mcpServers: { all: { command: process.execPath, args: ['all.mjs'] } } }, { 'all.mjs': script });
+    const options = withConfig(
+      { mcpServers: { all: { command: process.execPath, args: ['all.mjs'] } } },
+      { 'all.mjs': script },
+    );
     await listed(['mcp.json'], options);
     const starts = readFileSync(join(options.cwd, 'starts'), 'utf8');
     expect((await listed(['mcp.json'], options)).names).toContain('all_echo');
@@ -151,7 +191,10 @@ describe('a config', () => {
   });
 
   it.each([
-    [{ w: { builtin: 'weather', provder: 'x' } }, /mcp.json:1:\d+: Unknown key "provder".\nDid you mean "provider"/],
+    [
+      { w: { builtin: 'weather', provder: 'x' } },
+      /mcp.json:1:\d+: Unknown key "provder".\nDid you mean "provider"/,
+    ],
     [{ w: { builtin: 'weather', provider: 'x' } }, /mcp.json:1:41: provider: .*open-meteo/],
     [{ a: { builtin: 'weather' }, b: { builtin: 'weather' } }, /"a" and "b" both have/],
     [{ a: { url: '${NO_SUCH_URL}' } }, /NO_SUCH_URL is not set/],

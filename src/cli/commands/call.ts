@@ -44,12 +44,11 @@ export function define(command: Command): void {
     });
 }
 
-async function findTool(name: string, { service, callOptions, plan }: Session): Promise<Tool> {
+async function findTool(name: string, { service, toolchain, callOptions, plan }: Session): Promise<Tool> {
   const { tool } = await service.locate(createCall('tools/call', { name }, callOptions));
   if (tool) return tool.definition;
-  const tools = await listAll(service, 'tools/list', callOptions);
-  const listed = tools.find((each) => each.name === name);
-  if (listed) return listed;
+  // Tool search would hide most of the names.
+  const tools = await listAll(toolchain.service, 'tools/list', callOptions);
   const names = tools.map((each) => each.name);
   throw new UsageError(`There is no tool ${JSON.stringify(name)}.`, {
     hint: didYouMean(name, names) ?? `See what there is with: ${commandOn(plan.request, ['list'])}`,

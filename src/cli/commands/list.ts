@@ -21,7 +21,10 @@ export function define(command: Command): void {
     .option('--json', 'Print the whole definitions as JSON')
     .addHelpText('after', EXAMPLES)
     .action((_targets: string[], { json }: { json?: boolean }) =>
-      withSession(command, { listWait: LIST_WAIT }, (session) => list(session, json)),
+      // A search stands in for a long list only for a model's sake.
+      withSession(command, { listWait: LIST_WAIT, toolSearch: { enabled: false } }, (session) =>
+        list(session, json),
+      ),
     );
 }
 

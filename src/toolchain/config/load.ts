@@ -94,7 +94,7 @@ function readSettings(written: Record<string, unknown>, document: Document): Set
   return {
     profiles,
     policy,
-    toolSearch: isObject(toolSearch) || toolSearch === undefined ? toolSearch : { mode: toolSearch },
+    toolSearch: isObject(toolSearch) || toolSearch === undefined ? toolSearch : { enabled: toolSearch },
     store: store ? storeFile(store, document) : undefined,
     http,
   };

@@ -106,11 +106,11 @@ export const configSchema = z
         [
           searchSwitch,
           z.strictObject({
-            mode: searchSwitch.optional(),
+            enabled: searchSwitch.optional(),
             pinned: patterns.optional().describe('The tools that stay listed. * is a wildcard.'),
           }),
         ],
-        'Expected "auto", true, false or { "mode", "pinned" }.',
+        'Expected "auto", true, false or { "enabled", "pinned" }.',
       )
       .describe('Lists a search tool in place of most tools. Default: "auto", which does so above 50 tools.'),
     store: z.string().describe('A SQLite file. Empty for the one in the data folder.'),
