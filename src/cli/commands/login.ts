@@ -6,7 +6,7 @@ import { requireAgreement } from '../../toolchain/agreement.ts';
 import { login } from '../../wire/remote/login.ts';
 import type { UrlTarget } from '../../wire/remote/target.ts';
 import { harmless, note, print, printJson } from '../output.ts';
-import { planOf, takeTargets } from '../targets.ts';
+import { planOf } from '../targets.ts';
 import { askLine, hasTerminal } from '../terminal.ts';
 
 const EXAMPLES = `
@@ -18,27 +18,28 @@ Examples:
 export function define(command: Command): void {
   command
     .argument('<server>', "An entry's key, or a URL")
+    .option('--on <config>', 'The config that has the entry; by default mcpwright.json here', (file) => [
+      file,
+    ])
     .option('--no-browser', 'Only print the address of the sign-in page')
     .option('--json', 'Print JSON')
     .addHelpText('after', EXAMPLES);
-  takeTargets(command, '--on').action(
-    async (server: string, options: { browser: boolean; json?: boolean }) => {
-      const isUrl = /^https?:\/\//i.test(server);
-      const target = isUrl ? { url: server } : await findEntry(command, server);
-      await login(target, isUrl ? undefined : server, async (page, finished) => {
-        note(`Sign in on this page:\n\n  ${page.href}\n`);
-        if (options.browser) openInBrowser(page);
-        if (!hasTerminal()) return undefined;
-        return askLine(
-          'Waiting. If the browser is on another machine, paste the address that it ends at: ',
-          finished,
-        );
-      });
-      const shown = isUrl ? new URL(server).host : server;
-      if (options.json) printJson({ server: shown, signedIn: true });
-      else print(`Signed in to ${harmless(shown)}. A running gateway uses this from its next attempt.`);
-    },
-  );
+  command.action(async (server: string, options: { browser: boolean; json?: boolean }) => {
+    const isUrl = /^https?:\/\//i.test(server);
+    const target = isUrl ? { url: server } : await findEntry(command, server);
+    await login(target, isUrl ? undefined : server, async (page, finished) => {
+      note(`Sign in on this page:\n\n  ${page.href}\n`);
+      if (options.browser) openInBrowser(page);
+      if (!hasTerminal()) return undefined;
+      return askLine(
+        'Waiting. If the browser is on another machine, paste the address that it ends at: ',
+        finished,
+      );
+    });
+    const shown = isUrl ? new URL(server).host : server;
+    if (options.json) printJson({ server: shown, signedIn: true });
+    else print(`Signed in to ${harmless(shown)}. A running gateway uses this from its next attempt.`);
+  });
 }
 
 async function findEntry(command: Command, key: string): Promise<UrlTarget> {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Tool } from '@modelcontextprotocol/server';
 import { listAll } from '../../core/calls.ts';
 import type { Call, Method, Service } from '../../core/service.ts';
@@ -40,8 +41,10 @@ export class Inventories {
         inventory.isCurrent = false;
         watching.abort();
       });
+    // Other calls get a turn between pages.
+    const handle: Service['handle'] = (page) => setImmediate().then(() => this.#service.handle(page));
     try {
-      inventory.tools = await listAll(this.#service, 'tools/list', { caller, client, signal });
+      inventory.tools = await listAll({ handle }, 'tools/list', { caller, client, signal });
     } catch (error) {
       watching.abort();
       throw error;

@@ -105,7 +105,8 @@ function best(scores: Float64Array, limit: number): number[] {
 /** The names, descriptions and choices of a schema's parameters. */
 function describeSchema(schema: unknown, depth: number): string[] {
   if (!isObject(schema) || depth > MAX_SCHEMA_DEPTH) return [];
-  const properties = isObject(schema.properties) ? schema.properties : {};
+  // The guards give every tool that changes something the same `requestId`.
+  const { requestId: _, ...properties } = isObject(schema.properties) ? schema.properties : {};
   const children = [Object.values(properties), schema.items, schema.anyOf, schema.oneOf].flat();
   return [
     ...[schema.description, schema.enum, schema.default, schema.examples]

@@ -55,7 +55,7 @@ export async function connect(
       const link = openLink(approach);
       try {
         const connection = await shakeHands(upstream, link, approach, deadline.signal, () =>
-          queue.splice(1, 0, 'modern'),
+          queue.push('modern'),
         );
         if (connection) return connection;
       } catch (error) {
@@ -113,6 +113,7 @@ async function shakeHands(
     };
   }
   await new Promise((resolve, reject) => {
+    deadline.throwIfAborted();
     deadline.addEventListener('abort', reject);
     client.connect(link, { timeout: FOREVER_MS }).then(resolve, reject);
   });

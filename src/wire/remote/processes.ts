@@ -25,13 +25,14 @@ export function startTree(target: CommandTarget): ChildProcess {
   if (child.pid === undefined) return child;
   if (running.size === 0) guardExit('prependListener');
   running.add(child);
-  child.once('exit', () => {
+  const forget = (): void => {
     // Windows finds a tree only through its living head, and soon gives the id to another process.
     if (!IS_WINDOWS) signalTree(child, 'SIGKILL');
     running.delete(child);
     if (running.size === 0) guardExit('off');
-  });
-  return child;
+  };
+  // On Windows a missing command ends with `error` in place of `exit`.
+  return child.once('exit', forget).once('close', forget);
 }
 
 export function signalTree(child: ChildProcess, signal: 'SIGTERM' | 'SIGKILL'): void {

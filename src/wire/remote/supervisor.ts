@@ -93,7 +93,7 @@ export class Supervisor {
     const crashes = this.#crashes || undefined;
     if (this.#connection) return { state: 'running', crashes };
     const error = this.#failure?.error.explanation;
-    if (this.#starting) return { state: 'starting', crashes, error };
+    if (this.#starting && !this.#failure?.refusesCalls) return { state: 'starting', crashes, error };
     if (!this.#failure) return { state: 'idle', crashes };
     return { state: 'failed', crashes, error, retryAt: new Date(this.#failure.retryAt).toISOString() };
   }

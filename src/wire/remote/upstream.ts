@@ -72,6 +72,6 @@ export class Upstream {
     const told = hidePaths(this.secrets.hide(cause)).slice(0, 500).trimEnd();
     const reason = told.endsWith('.') ? told : `${told}.`;
     if (this.#tail.length === 0) return reason;
-    return `${reason} Its last output:\n${hidePaths(this.#tail.join('\n')).slice(-TAIL_CHARACTERS)}\n`;
+    return `${reason} Its last output:\n${hidePaths(this.#tail.join('\n')).slice(-TAIL_CHARACTERS)}\n(end of output)`;
   }
 }
