@@ -48,7 +48,8 @@ export interface HttpClient {
 const MAX_RETRIES = 2;
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|CERT|ERR_TLS/;
+const NEVER_CONNECTED =
+  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|CERT|ERR_TLS|INVALID_ARG/;
 export const MAY_HAVE_RUN = 'It may or may not have taken effect. Check before sending it again.';
 
 export function isRead(method: string): boolean {
@@ -139,8 +140,7 @@ function redirected(request: HttpRequest, { status, headers }: HttpReply): HttpR
 }
 
 function connectionError(service: string, { method, url }: HttpRequest, error: unknown): ToolError {
-  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
-  const reason = cause ? String(Reflect.get(cause, 'code') ?? messageOf(cause)) : 'invalid request';
+  const reason = String(Reflect.get(Object(error), 'code') ?? messageOf(error));
   const message = `The connection to ${service} at ${url.host} failed (${reason}).`;
   if (!isRead(method) && !NEVER_CONNECTED.test(reason)) {
     return new ToolError(message, { hint: MAY_HAVE_RUN, code: 'outcome_unknown' });

@@ -1,4 +1,6 @@
-import { EnvHttpProxyAgent, fetch } from 'undici';
+import { pipeline } from 'node:stream';
+import { constants, createUnzip } from 'node:zlib';
+import { EnvHttpProxyAgent, request } from 'undici';
 import { ToolError } from '../../core/errors.ts';
 import { proxySettings } from '../../core/http.ts';
 import { MiB } from '../../core/limits.ts';
@@ -11,18 +13,32 @@ export interface Transport {
   close(): Promise<void>;
 }
 
+/** A 204 or the reply to a HEAD can be labelled as compressed. */
+const EMPTY_IS_FINE = { finishFlush: constants.Z_SYNC_FLUSH };
+
 export function createTransport(env: Environment): Transport {
-  const dispatcher = new EnvHttpProxyAgent(proxySettings(env));
+  // The caller's signal carries the one deadline.
+  const dispatcher = new EnvHttpProxyAgent({ ...proxySettings(env), headersTimeout: 0, bodyTimeout: 0 });
 
   return {
     async exchange({ method, url, headers, body, signal }, maxBytes) {
-      const response = await fetch(url, { method, headers, body, signal, dispatcher, redirect: 'manual' });
+      // Unlike fetch, this does not refuse ports such as 6000 and 10080, where services do run.
+      const options = {
+        method,
+        headers: { ...headers, 'accept-encoding': 'gzip' },
+        body,
+        signal,
+        dispatcher,
+      };
+      const { statusCode: status, headers: received, body: raw } = await request(url, options);
+      const isPacked = received['content-encoding'] === 'gzip';
       const chunks: Uint8Array[] = [];
       let size = 0;
-      for await (const chunk of response.body ?? []) {
+      // A failure anywhere in the pipeline surfaces in the loop.
+      for await (const chunk of isPacked ? pipeline(raw, createUnzip(EMPTY_IS_FINE), () => {}) : raw) {
         size += chunk.length;
         if (size > maxBytes) {
-          throw new ToolError(`The reply (HTTP ${response.status}) is larger than ${maxBytes / MiB} MiB.`, {
+          throw new ToolError(`The reply (HTTP ${status}) is larger than ${maxBytes / MiB} MiB.`, {
             hint:
               method === 'GET' ? 'Ask for less at a time.' : 'The request did arrive: do not send it again.',
             code: 'too_large',
@@ -30,11 +46,8 @@ export function createTransport(env: Environment): Transport {
         }
         chunks.push(chunk);
       }
-      return {
-        status: response.status,
-        headers: Object.fromEntries(response.headers),
-        body: Buffer.concat(chunks),
-      };
+      const joined = Object.entries(received).map(([name, value]) => [name, String(value)]);
+      return { status, headers: Object.fromEntries(joined), body: Buffer.concat(chunks) };
     },
     close: () => dispatcher.destroy(),
   };

@@ -80,6 +80,15 @@ test('bounds a reply by its size once decompressed', async () => {
   expect((await call('get_note', { id: 'big' })).error).toMatch(/larger than 4 MiB/);
 });
 
+test('an empty reply that claims to be compressed is empty', async () => {
+  const { call } = await openApi(
+    NOTES,
+    {},
+    (_request, response) => void response.writeHead(204, { 'content-encoding': 'gzip' }).end(),
+  );
+  expect(await call('add_note', { text: 'a' })).toEqual({ status: 204 });
+});
+
 test('goes through HTTP_PROXY, except to the hosts in NO_PROXY', async () => {
   const proxy = await loopback(() => ({ from: 'proxy' }));
   vi.stubEnv('HTTP_PROXY', proxy.url.replace('http://', ''));
