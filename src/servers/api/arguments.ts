@@ -8,15 +8,7 @@ export type Arguments = Record<string, unknown>;
 type Issue = { message: string; path: string[] };
 
 /** These only say that something within them failed, which has its own error. */
-const SUMMARIES = new Set([
-  'properties',
-  'additionalProperties',
-  'items',
-  'prefixItems',
-  '$ref',
-  'allOf',
-  'anyOf',
-]);
+const SUMMARIES = new Set(['properties', 'additionalProperties', 'items', 'prefixItems', '$ref', 'allOf']);
 
 /** Checks arguments against a JSON Schema. An integer too large for JSON comes as text and becomes a BigInt. */
 export function argumentSchema(root: JsonSchema): Schema<Arguments> {
@@ -39,7 +31,8 @@ export function argumentSchema(root: JsonSchema): Schema<Arguments> {
       typeof member === 'bigint' ? Number(member) : member,
     );
     const { valid, errors } = (await validator).validate(JSON.parse(rounded));
-    issues.push(...errors.filter(({ keyword }) => !SUMMARIES.has(keyword)).map(toIssue));
+    const distinct = new Map(errors.map((unit) => [unit.instanceLocation + unit.error, unit]));
+    for (const unit of distinct.values()) if (!SUMMARIES.has(unit.keyword)) issues.push(toIssue(unit));
     return valid && issues.length === 0 ? { value } : { issues };
 
     function withBigInts(node: unknown, schemas: (JsonSchema | undefined)[], path: string[]): unknown {
@@ -88,6 +81,7 @@ function formsOf(schemas: unknown[], root: JsonSchema): JsonSchema[] {
 function toIssue({ instanceLocation, error }: OutputUnit): Issue {
   const message = error
     .replace(/^Instance does not have required property (.+)\.$/, '$1 is required')
+    .replace(/^Instance does not match any subschemas/, 'fits none of its alternatives')
     .replace(/^Instance does not match any of/, 'expected one of')
     .replace(/^Instance type "(\w+)" is invalid\. Expected (.+)\.$/, 'expected $2, received $1');
   return { message, path: instanceLocation.split('/').slice(1).map(decodeURIComponent) };

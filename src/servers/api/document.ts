@@ -5,11 +5,11 @@ import { isObject } from '../../core/json.ts';
 import { MiB } from '../../core/limits.ts';
 import { createHttpClient } from '../http/client.ts';
 import type { Surroundings } from '../outside/settings.ts';
-import type { OpenApiDocument, ServerEntry } from './openapi.ts';
+import type { OpenApiDocument } from './openapi.ts';
 import type { Settings } from './settings.ts';
 
 const MAX_DOCUMENT_BYTES = 64 * MiB;
-const OUTSIDE_REFERENCE = /\$ref["']?\s*:\s*["']?[\w./]/;
+const FILE_REFERENCE = /\$ref["']?\s*:\s*["']?(?!https?:)[\p{Letter}\w./]/u;
 
 export async function loadDocument(settings: Settings, host: Surroundings): Promise<OpenApiDocument> {
   const url = addressOf(settings);
@@ -18,28 +18,15 @@ export async function loadDocument(settings: Settings, host: Surroundings): Prom
     const bytes = url ? await download(url, settings, host) : await readBounded(file);
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
     const document = checkVersion(await parse(text));
-    return !url && OUTSIDE_REFERENCE.test(text) ? await withOtherFiles(document, file) : document;
+    return !url && FILE_REFERENCE.test(text) ? await withOtherFiles(document, file) : document;
   } catch (cause) {
     const source = url ? url.origin + url.pathname : settings.openapi;
     throw new UsageError(`Cannot use the OpenAPI document ${source}: ${messageOf(cause)}`, { cause });
   }
 }
 
-/** Where requests go. A document that was downloaded cannot send them, and the credentials, elsewhere. */
-export function baseUrlOf(document: OpenApiDocument, settings: Settings): URL {
-  if (settings.baseUrl) return new URL(settings.baseUrl);
-  const source = addressOf(settings);
-  const url = URL.parse(serverUrl(document.servers) ?? '/', source?.href);
-  if (url && /^https?:$/.test(url.protocol) && (!source || source.origin === url.origin)) return url;
-  const problem = url ? `names a server elsewhere, ${url.origin}` : 'does not say where the service runs';
-  throw new UsageError(`The OpenAPI document ${problem}.`, { hint: 'Set "baseUrl".' });
-}
-
-export function serverUrl([first]: ServerEntry[] = []): string | undefined {
-  return first?.url?.replace(/\{([^}]+)\}/g, (whole, name) => first.variables?.[name]?.default ?? whole);
-}
-
-function addressOf({ openapi }: Settings): URL | undefined {
+/** `undefined` when the document is a file. */
+export function addressOf({ openapi }: Settings): URL | undefined {
   return (/^https?:\/\//i.test(openapi) && URL.parse(openapi)) || undefined;
 }
 

@@ -6,8 +6,7 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Like `JSON.parse`, but a number that has too many digits to survive stays text. */
 export function parseExact(text: string): unknown {
-  const value: unknown = JSON.parse(text);
-  if (!/[:,[]\s*-?[\d.]{16}|^\s*-?[\d.]{16}/.test(text)) return value;
+  if (!/(^|[:,[])\s*-?[\d.]{16}/.test(text)) return JSON.parse(text);
   return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (wouldRound(token) ? `"${token}"` : token)));
 }
 

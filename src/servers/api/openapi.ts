@@ -12,7 +12,7 @@ export interface OpenApiDocument extends JsonSchema {
   components?: { securitySchemes?: Record<string, SecurityScheme> };
 }
 
-export interface ServerEntry {
+interface ServerEntry {
   url?: string;
   variables?: Record<string, { default?: string }>;
 }
@@ -27,7 +27,7 @@ export interface SecurityScheme {
   in?: string;
 }
 
-export type PathItem = Pick<OperationObject, 'parameters' | 'servers'> & Record<string, unknown>;
+type PathItem = Pick<OperationObject, 'parameters' | 'servers'> & Record<string, unknown>;
 
 export interface OperationObject {
   operationId?: string;

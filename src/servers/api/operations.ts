@@ -24,10 +24,10 @@ export function listOperations(document: OpenApiDocument): Operation[] {
         const operation = follow(item[method] as OperationObject, document);
         return {
           ...operation,
-          name: nameOf(String(operation.operationId ?? ''), method, path),
+          name: nameOf(String(operation.operationId ?? '').normalize('NFKC'), method, path),
           method: method.toUpperCase(),
           path,
-          servers: operation.servers ?? item.servers,
+          servers: [operation, item, document].find(({ servers }) => servers?.length)?.servers,
           parameters: [...(item.parameters ?? []), ...(operation.parameters ?? [])],
         };
       });

@@ -8,6 +8,8 @@ import { isJsonType } from './openapi.ts';
 /** Those that say where the next page or the new thing is, or that a later call must quote. */
 const USEFUL_HEADER = /^(location|link|etag|content-range|x-(total|next|page|pagination)[\w-]*)$/;
 const MAX_MESSAGE_LENGTH = 2000;
+/** Longer JSON stays text: a model reads it in pages anyway, and parsing it would hold up other calls. */
+const MAX_PARSED_LENGTH = 500_000;
 
 export interface ApiResult {
   status: number;
@@ -47,6 +49,7 @@ function textOf(body: Buffer, type: string): string | undefined {
 }
 
 function dataOf(text: string, type: string): unknown {
+  if (text.length > MAX_PARSED_LENGTH) return text;
   try {
     return isJsonType(type) || /^\s*[{[]/.test(text) ? parseExact(text) : text;
   } catch {

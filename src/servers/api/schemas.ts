@@ -3,20 +3,19 @@ import type { JsonSchema } from '../../core/schema.ts';
 import { follow, type OpenApiDocument, targetOf } from './openapi.ts';
 
 /** Keywords that are kept as they are. What else a document holds costs a model tokens and tells it little. */
-const KEPT = [
-  ...['type', 'enum', 'const', 'default', 'format', 'contentMediaType', 'minimum', 'maximum'],
-  ...['minLength', 'maxLength', 'minItems', 'maxItems', 'uniqueItems'],
-];
+const KEPT = ['type', 'enum', 'const', 'default', 'format', 'contentMediaType', 'uniqueItems'];
+const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
 const MAX_DESCRIPTION_LENGTH = 400;
-/** In some APIs every schema leads to every other. Those past this many, the furthest, are left open. */
-const MAX_REFERENCES = 60;
+/** In some APIs every schema leads to every other. Past this many characters, the furthest are left open. */
+const MAX_REFERRED_LENGTH = 20_000;
+const lengths = new WeakMap<JsonSchema, number>();
 
 /** Turns the schemas of one operation into JSON Schema, and gathers those that they refer to. */
 export class SchemaConverter {
   readonly #document: OpenApiDocument;
   readonly #keys = new Map<string, string>();
-  #references = 0;
+  #referredLength = 0;
 
   constructor(document: OpenApiDocument) {
     this.#document = document;
@@ -31,7 +30,7 @@ export class SchemaConverter {
         KEPT.filter((keyword) => keyword in source).map((keyword) => [keyword, source[keyword]]),
       ),
       ...describedAs(source.description ?? source.title),
-      ...exclusiveBounds(source),
+      ...boundsOf(source),
       ...(isPattern(source.pattern) && { pattern: source.pattern }),
       ...this.#members(source),
     };
@@ -52,8 +51,12 @@ export class SchemaConverter {
   }
 
   #refer(reference: string): JsonSchema {
-    const { type, properties } = targetOf(reference, this.#document);
-    if ((properties || !type) && ++this.#references > MAX_REFERENCES) return this.convert({ type });
+    const target = targetOf(reference, this.#document);
+    const { type, properties } = target;
+    if ((properties || !type) && this.#referredLength > MAX_REFERRED_LENGTH) return this.convert({ type });
+    const length = lengths.get(target) ?? JSON.stringify(target).length;
+    lengths.set(target, length);
+    this.#referredLength += length;
     const key = this.#keys.get(reference) ?? `d${this.#keys.size}`;
     this.#keys.set(reference, key);
     return { $ref: `#/$defs/${key}` };
@@ -61,11 +64,11 @@ export class SchemaConverter {
 
   #members(source: JsonSchema): JsonSchema {
     const each = (schemas: unknown[]): JsonSchema[] => schemas.map((schema) => this.convert(schema));
-    const all = Object.entries(source.properties ?? {});
+    const all = Object.entries(follow(source.properties, this.#document) ?? {});
     const writable = all.filter(([, schema]) => !follow(schema, this.#document)?.readOnly);
-    const isHidden = (name: string): boolean =>
-      all.some(([key]) => key === name) && !writable.some(([key]) => key === name);
-    const required = Array.isArray(source.required) ? source.required.filter((name) => !isHidden(name)) : [];
+    // A key that cannot be given cannot be required.
+    const canBeGiven = (name: string): boolean => all.length === 0 || writable.some(([key]) => key === name);
+    const required = Array.isArray(source.required) ? source.required.filter(canBeGiven) : [];
     // Documents often say oneOf where several can match, and a service then takes any.
     const options = source.oneOf ?? source.anyOf;
     const others = source.patternProperties ? true : source.additionalProperties;
@@ -89,14 +92,15 @@ export function describedAs(text: unknown, limit = MAX_DESCRIPTION_LENGTH): { de
   return { description: whole.length > limit ? `${[...whole].slice(0, limit).join('')}…` : whole };
 }
 
-/** OpenAPI 3.0 writes `exclusiveMinimum: true` beside `minimum`; 3.1 writes the number there. */
-function exclusiveBounds(source: JsonSchema): JsonSchema {
-  const pairs = Object.entries({ exclusiveMinimum: source.minimum, exclusiveMaximum: source.maximum });
-  const bounds = pairs.map(([keyword, bound]) => [
-    keyword,
-    source[keyword] === true ? bound : source[keyword],
-  ]);
-  return Object.fromEntries(bounds.filter(([, bound]) => typeof bound === 'number'));
+function boundsOf(source: JsonSchema): JsonSchema {
+  // OpenAPI 3.0 writes `exclusiveMinimum: true` beside `minimum`; 3.1 writes the number there.
+  const exclusive = Object.entries({
+    exclusiveMinimum: source.minimum,
+    exclusiveMaximum: source.maximum,
+  }).map(([keyword, bound]) => [keyword, source[keyword] === true ? bound : source[keyword]]);
+  const bounds = [...BOUNDS.map((keyword) => [keyword, source[keyword]]), ...exclusive];
+  const numbers = bounds.map(([keyword, bound]) => [keyword, Number.parseFloat(String(bound))]);
+  return Object.fromEntries(numbers.filter(([, bound]) => Number.isFinite(bound)));
 }
 
 /** A pattern in another language's dialect is left for the service to check. */

@@ -8,8 +8,9 @@ import { guardSecrets } from '../outside/secrets.ts';
 import type { Surroundings } from '../outside/settings.ts';
 import { argumentSchema } from './arguments.ts';
 import { type Credentials, createCredentials } from './credentials.ts';
-import { baseUrlOf, loadDocument, serverUrl } from './document.ts';
+import { loadDocument } from './document.ts';
 import { inputsOf } from './inputs.ts';
+import { locateService } from './location.ts';
 import { follow, type OpenApiDocument } from './openapi.ts';
 import { listOperations, type Operation, selectOperations } from './operations.ts';
 import { readReply } from './reply.ts';
@@ -30,7 +31,8 @@ interface Line {
 
 export async function createApi(settings: Settings, host: Surroundings): Promise<Server> {
   const document = await loadDocument(settings, host);
-  const base = baseUrlOf(document, settings);
+  const operations = listOperations(document);
+  const { base, baseFor } = locateService(operations, settings);
   const credentials = createCredentials(document, settings);
   const { timeout, concurrency } = settings;
   const origins = [base, ...settings.allowedHosts].map((address) => new URL(address).origin);
@@ -38,9 +40,9 @@ export async function createApi(settings: Settings, host: Surroundings): Promise
   const http = createHttpClient({ service: 'the service', origins, ...limits, env: host.env });
   const line = { http, timeout, mask: guardSecrets(credentials.secrets, host) };
 
-  const tools = selectOperations(listOperations(document), settings).flatMap((operation) => {
+  const tools = selectOperations(operations, settings).flatMap((operation) => {
     try {
-      const route = routeOf(operation, document, baseFor(operation, document, base), credentials);
+      const route = routeOf(operation, document, baseFor(operation), credentials);
       return [[operation.name, toolFor(operation, route, line)] as const];
     } catch (error) {
       host.log.warn('An operation of the OpenAPI document is left out', {
@@ -63,15 +65,6 @@ export async function createApi(settings: Settings, host: Surroundings): Promise
     tools: Object.fromEntries(tools),
     close: http.close,
   });
-}
-
-/** An operation can have a server of its own, but requests go to one host only. */
-function baseFor({ servers }: Operation, document: OpenApiDocument, base: URL): URL {
-  const [own, main] = [serverUrl(servers), serverUrl(document.servers)];
-  if (own === undefined || own === main) return base;
-  const url = new URL(own, base);
-  if (url.origin === base.origin) return url;
-  throw new UsageError(`It runs at ${url.origin}.`, { hint: 'To use it, add an entry with that baseUrl.' });
 }
 
 function routeOf(

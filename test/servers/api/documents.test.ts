@@ -103,7 +103,7 @@ test('a downloaded document cannot choose another host or read other documents',
   expect(await listAll(await api({ openapi: `${url}/own.json` }), 'tools/list')).toHaveLength(2);
   await expect(api({ openapi: `${url}/elsewhere.json` })).rejects.toThrow(/names a server elsewhere/);
   await expect(openApi({ paths: { '/a': { $ref: `${other.url}/a.json` } } })).rejects.toThrow(
-    /Unable to resolve/,
+    /leads nowhere/,
   );
   expect(other.received).toEqual([]);
 });
@@ -116,6 +116,20 @@ test.each([
 ])('names what is wrong with the document %#', async (content, message) => {
   const openapi = join(tempFolder({ 'api.yaml': content }), 'api.yaml');
   await expect(api({ openapi })).rejects.toThrow(message);
+});
+
+test('baseUrl replaces the server of most operations, and one that runs elsewhere is left out', async () => {
+  const other = await loopback(() => ({}));
+  const at = (url: string) => ({ servers: [{ url }], get: {} });
+  const paths = {
+    '/a': at(`${other.url}/main`),
+    '/b': at(`${other.url}/main`),
+    '/c': at(`${other.url}/files`),
+  };
+  const { call, tools, received } = await openApi({ paths });
+  expect(Object.keys(tools)).toEqual(['get_a', 'get_b']);
+  await call('get_a');
+  expect([received[0]?.path, other.received]).toEqual(['/v1/a', []]);
 });
 
 test('asks for a baseUrl when the document has none', async () => {

@@ -43,5 +43,5 @@ export async function openApi(
   );
   onTestFinished(() => client.close());
   const tools = Object.fromEntries((await client.listTools()).tools.map((tool) => [tool.name, tool]));
-  return { call: callerOf(client), tools, received, url };
+  return { client, call: callerOf(client), tools, received, url };
 }

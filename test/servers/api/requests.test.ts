@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { textOf } from '../../../src/testing/index.ts';
 import { failWith } from '../loopback.ts';
 import { bodyOf, NOTES, openApi, parameter } from './open-api.ts';
 
@@ -159,6 +160,15 @@ test('64-bit ids go and come exactly', async () => {
   });
   expect(received[0]?.body).toBe('{"ids":[9007199254740993,5]}');
   expect((await call('send', { ids: [2 ** 60] })).error).toMatch(/ids.0: too large.*string of digits/);
+});
+
+test('a reply of megabytes is cut into pages, with personal data masked', async () => {
+  const users = Array.from({ length: 30_000 }, (_, id) => ({ id, email: `user${id}@example.com` }));
+  const { client } = await openApi(NOTES, {}, () => users);
+  const text = textOf(await client.callTool({ name: 'get_note', arguments: { id: 'all' } }));
+  expect(text.length).toBeGreaterThan(10_000);
+  expect(text.length).toBeLessThan(100_000);
+  expect(text).not.toContain('user1@example.com');
 });
 
 test('requestId becomes the Idempotency-Key', async () => {
