@@ -9,7 +9,7 @@ import { placeholder } from './sql-text.ts';
 
 const CAPS = { rows: 50_000, bytes: 4 * MiB };
 
-export interface Table {
+interface Table {
   name: string;
   kind: string;
   comment?: Json;

@@ -1,8 +1,9 @@
-import { ToolError } from '../../author/index.ts';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, ToolError } from '../../core/errors.ts';
+
+const MAX_MESSAGE_LENGTH = 1000;
 
 export function queryError(message: string, hint?: string): ToolError {
-  return new ToolError(`The query failed: ${message.replace(/\.?$/, '.')}`, {
+  return new ToolError(`The query failed: ${message.slice(0, MAX_MESSAGE_LENGTH).replace(/\.?$/, '.')}`, {
     hint: hint ?? 'list_tables and describe_table show what there is to query.',
     code: 'query_failed',
   });

@@ -4,7 +4,7 @@ import { MiB } from '../../core/limits.ts';
 import type { Caps, Rows } from './engine.ts';
 import { rowTooLarge } from './errors.ts';
 
-export const MAX_ROW_BYTES = 2 * MiB;
+const MAX_ROW_BYTES = 2 * MiB;
 /** What a server may send beyond the cap on bytes: before the result is full, and after. */
 const SLACK_BYTES = { filling: 8 * MiB, full: MiB / 4 };
 

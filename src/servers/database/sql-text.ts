@@ -7,24 +7,24 @@ const quoted = (mark: string): string => `${mark}[^${mark}]*${mark}?`;
 const escaped = (mark: string): string => String.raw`${mark}(?:[^${mark}\\]+|\\[^]|${mark}${mark})*${mark}?`;
 const DOLLAR_QUOTED = String.raw`(?<tag>\$(?:[\p{L}_][\p{L}\d_]*)?\$)[^]*?(?:\k<tag>|$)`;
 
+/** Text in which nothing else can begin. A `$` can be part of a name. */
+const PLAIN = String.raw`(?:[^'"\x60;:?@$#/\[\-]|(?<=[\p{L}\d_])\$)+`;
+
 const tokenizer = (comments: string[], quotes: string[]): RegExp =>
-  new RegExp(
-    String.raw`(?<blank>\s+|${comments.join('|')})|${quotes.join('|')}|[\p{L}\d_][\p{L}\d_$]*|::|:[A-Za-z_]\w*|[^]`,
-    'gu',
-  );
+  new RegExp(String.raw`(\s+|${comments.join('|')})|${quotes.join('|')}|${PLAIN}|::|:[A-Za-z_]\w*|[^]`, 'gu');
 
 const TOKENIZERS: Record<Dialect, RegExp> = {
   sqlite: tokenizer([BLOCK_COMMENT, '--[^\\n]*'], [...`'"\``].map(quoted).concat(String.raw`\[[^\]]*\]?`)),
   postgres: tokenizer(
     [BLOCK_COMMENT, '--[^\\r\\n]*'],
-    [`[eE]${escaped("'")}`, ...[...`'"`].map(quoted), DOLLAR_QUOTED],
+    [String.raw`(?<=\b[eE])${escaped("'")}`, ...[...`'"`].map(quoted), DOLLAR_QUOTED],
   ),
   mysql: tokenizer([BLOCK_COMMENT, '(?:#|--(?=\\s|$))[^\\n]*'], [...[...`'"`].map(escaped), quoted('`')]),
 };
 
-/** The words, quoted pieces and signs of a statement, without spaces and comments. */
+/** The plain runs, quoted pieces and signs of a statement, without its comments. */
 function tokensOf(sql: string, dialect: Dialect): RegExpExecArray[] {
-  return [...sql.matchAll(TOKENIZERS[dialect])].filter((token) => token.groups?.blank === undefined);
+  return [...sql.matchAll(TOKENIZERS[dialect])].filter(([, blank]) => blank === undefined);
 }
 
 /**

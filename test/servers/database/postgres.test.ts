@@ -40,16 +40,19 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
         "it's;",
       ],
     ]);
+    expect((await query('select :n::integer + 1 as a$b$, $$:x$$', { n: '1' })).rows).toEqual([[2, ':x']]);
     expect((await query('explain select * from users where id = $1', [1])).columns).toEqual(['QUERY PLAN']);
     expect((await query('select * from users where id = ?', [1])).error).toMatch(/\$1/);
   });
 
-  test('the engine refuses a write that looks like a read', async () => {
+  test('refuses a write that looks like a read', async () => {
     await shop.admin(`create function tidy() returns integer language sql security definer
       as 'delete from orders returning id'; create sequence tickets; grant all on tickets to app`);
     const { query } = await openDatabase({ url: shop.url });
     for (const sql of [
       'select tidy()',
+      'select pg_terminate_backend(pid) from pg_stat_activity where usename = user',
+      "select query_to_xml('select pg_term' || 'inate_backend(0)', true, true, '')",
       "select nextval('tickets')",
       'explain analyze delete from orders',
       'with gone as (delete from orders returning id) select * from gone',
@@ -87,6 +90,7 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
   test('gives up on a huge value before it is in memory', async () => {
     const { query } = await openDatabase({ url: shop.url });
     expect((await query("select repeat('x', 50000000)")).error).toMatch(/too large.*substr/);
+    expect((await query("select repeat('x', 40000000)::integer")).error).toMatch(/too large/);
     expect((await query("select repeat('x', 100000)")).rows[0][0]).toHaveLength(100_000);
   });
 

@@ -70,3 +70,16 @@ export async function openDatabase(
   const call = callerOf(client);
   return { client, call, query: (sql: string, params?: unknown) => call('query', { sql, params }) };
 }
+
+/** A running query holds a lock on the file. */
+export async function countSqliteQueries(file: string) {
+  const db = new DatabaseSync(file);
+  try {
+    db.exec('begin exclusive; rollback');
+    return 0;
+  } catch {
+    return 1;
+  } finally {
+    db.close();
+  }
+}

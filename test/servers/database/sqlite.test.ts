@@ -1,11 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { database } from '../../../src/servers/database/index.ts';
 import { tempFolder } from '../../support/files.ts';
 import { testEveryEngine } from './every-engine.ts';
-import { openDatabase, startShop } from './shop.ts';
+import { countSqliteQueries, openDatabase, startShop } from './shop.ts';
 
 let shop: Awaited<ReturnType<typeof startShop.sqlite>>;
 beforeAll(async () => {
@@ -13,20 +12,11 @@ beforeAll(async () => {
 });
 afterAll(() => shop.stop());
 
-/** A running query holds a lock on the file. */
-async function countSlowQueries() {
-  const db = new DatabaseSync(shop.file);
-  try {
-    db.exec('begin exclusive; rollback');
-    return 0;
-  } catch {
-    return 1;
-  } finally {
-    db.close();
-  }
-}
-
-testEveryEngine({ url: () => `sqlite:${shop.file}`, placeholder: '?', countSlowQueries });
+testEveryEngine({
+  url: () => `sqlite:${shop.file}`,
+  placeholder: '?',
+  countSlowQueries: () => countSqliteQueries(shop.file),
+});
 
 test('gives values as they are stored', async () => {
   const { query } = await openDatabase({ url: shop.url });

@@ -21,10 +21,12 @@ const MAX_MENTIONS = 200;
 export async function assertReadsOnly(allowed: string[], sql: string, connection: Connection): Promise<void> {
   await connection.prepare(sql);
   const [rows] = await connection.query(ALL_NAMES);
-  const text = withoutAccents(sql);
+  const text = fold(sql);
   const mentions = (rows as [kind: string, name: string][])
     .filter(([kind, name]) => kind !== 'table' || !allowed.includes(name))
-    .flatMap(([, name]) => mentionsOf(withoutAccents(name), text));
+    .map(([, name]) => fold(name))
+    .filter((name) => text.includes(name))
+    .flatMap((name) => mentionsOf(name, text));
   if (mentions.length > MAX_MENTIONS) {
     throw new ToolError('The query is too long to check against the allowed tables.', {
       hint: 'Shorten it.',
@@ -39,16 +41,15 @@ export async function assertReadsOnly(allowed: string[], sql: string, connection
   }
 }
 
-/** The server finds a routine whatever the accents in its name. Positions stay as they are. */
-function withoutAccents(text: string): string {
-  return text.replace(
-    /[\u00c0-\u2fff]/g,
-    (letter) => ({ ı: 'i', ß: 's' })[letter] ?? letter.normalize('NFD').charAt(0),
-  );
+/** The server finds a routine whatever the case and accents of its name. Positions stay as they are. */
+function fold(text: string): string {
+  const plain = (letter: string): string =>
+    ({ ı: 'i', ß: 's', ſ: 's' })[letter] ?? letter.normalize('NFD').charAt(0);
+  return text.replace(/[\u00c0-\u2fff]/g, plain).toLowerCase();
 }
 
 function mentionsOf(name: string, sql: string): RegExpExecArray[] {
   const spelling = escapeRegExp(name).replace(/[`"]/g, '$&{1,2}');
   // A name can follow the version of an executable comment directly, as in /*!50000name*/.
-  return [...sql.matchAll(new RegExp(`(?<=^|[^\\w$]|!\\d+)${spelling}(?![\\w$])`, 'giu'))];
+  return [...sql.matchAll(new RegExp(`(?<=^|[^\\w$]|!\\d+)${spelling}(?![\\w$])`, 'g'))];
 }

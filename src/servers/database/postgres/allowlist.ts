@@ -8,7 +8,7 @@ const FIND_FORBIDDEN = `
     where c.oid = any($1::oid[]) and (n.nspname = 'pg_catalog' or ${TABLE_NAME} <> all($3::text[]))
   union all select 'The function ' || proname || '()' from pg_proc
     where oid = any($2::oid[]) and case when pronamespace = 'pg_catalog'::regnamespace
-      then proname ~ '_to_xml|^(ts_stat|ts_rewrite|lo_|loread|pg_stat_get_|pg_(cancel|terminate)_backend)'
+      then proname ~ '_to_xml|^(ts_stat|ts_rewrite|lo_|loread|pg_stat_get_)'
       else provolatile <> 'i' end
   limit 1`;
 

@@ -1,5 +1,5 @@
 import type { Client } from 'pg';
-import { unsafeRole } from '../errors.ts';
+import { readOnlyError, unsafeRole } from '../errors.ts';
 
 // A query can switch to any role of which its own is a member, so all of those count.
 const FIND_POWER = `
@@ -11,6 +11,17 @@ const FIND_POWER = `
   union all select 'can run ' || proname || '()' from pg_proc p, roles r
     where proname ~ '^(pg_read_(binary_)?file|pg_ls_dir|lo_(im|ex)port|pg_file_(write|unlink|rename)|dblink(_exec|_connect(_u)?)?)$'
       and has_function_privilege(r.oid, p.oid, 'execute')`;
+
+// Every role can end its other sessions and write to the log of changes. A query has to spell such a function,
+// unless it has another run it from text or writes the name in Unicode escapes.
+const ANYONES_POWER =
+  /\b(pg_(terminate|cancel)_backend|pg_logical_emit_message|query_to_xml\w*|ts_stat|ts_rewrite)\b|\bu&"/i;
+
+/** Refuses the few effects that neither a read-only transaction nor a choice of role prevents. */
+export function assertNoSideEffects(sql: string): void {
+  const [word] = ANYONES_POWER.exec(sql) ?? [];
+  if (word) throw readOnlyError(`a query with ${word} could act outside its transaction`);
+}
 
 /** Refuses a role that could reach files or other connections from within a read-only transaction. */
 export async function assertSafeRole(client: Client): Promise<void> {

@@ -1,5 +1,6 @@
 import pg, { type Client, type QueryArrayConfig, type QueryResult } from 'pg';
 import { ToolError } from '../../../author/index.ts';
+import { MiB } from '../../../core/limits.ts';
 import {
   BACKSTOP_MS,
   CONNECT_TIMEOUT_MS,
@@ -8,12 +9,21 @@ import {
   type Session,
   type Statement,
 } from '../engine.ts';
-import { cannotConnect, connectionLost, notAllowed, queryError, readOnlyError } from '../errors.ts';
+import {
+  cannotConnect,
+  connectionLost,
+  notAllowed,
+  queryError,
+  readOnlyError,
+  rowTooLarge,
+} from '../errors.ts';
 import { RowCollector, receiveRows } from '../rows.ts';
 import { kindOf } from '../sql-text.ts';
 import { assertReadsOnly } from './allowlist.ts';
 import { catalog } from './catalog.ts';
-import { assertSafeRole } from './role.ts';
+import { assertNoSideEffects, assertSafeRole } from './role.ts';
+
+const MAX_RECEIVED_BYTES = 32 * MiB;
 
 const { BOOL, BYTEA, INT2, INT4, INT8, FLOAT4, FLOAT8 } = pg.types.builtins;
 /** Any other type stays as the server spells it, which is exact. */
@@ -50,6 +60,12 @@ async function openSession(url: URL, timeout: number): Promise<Session> {
   const socket = client.connection.stream;
   /** Read within the transaction, because a pooler may give each a different process. */
   let runningProcess: number | undefined;
+  let bytesLeft = MAX_RECEIVED_BYTES;
+  // An error can quote a value of any size, and the driver would crash on one too long for a string.
+  socket.on('data', ({ length }: Buffer) => {
+    bytesLeft -= length;
+    if (bytesLeft < 0) socket.destroy();
+  });
 
   async function close(): Promise<void> {
     if (socket.destroyed) return;
@@ -72,6 +88,7 @@ async function openSession(url: URL, timeout: number): Promise<Session> {
     const isReport = kindOf(sql) === 'report';
     if (allowed && isReport) throw notAllowed('EXPLAIN or SHOW');
     if (allowed) await assertReadsOnly(allowed, sql, client);
+    assertNoSideEffects(sql);
     // The extended protocol takes one statement, and the grammar of a cursor takes only a query.
     const extended = (text: string, values: unknown[]): QueryArrayConfig =>
       ({ text, values, types, rowMode: 'array', queryMode: 'extended' }) as QueryArrayConfig;
@@ -108,11 +125,12 @@ async function openSession(url: URL, timeout: number): Promise<Session> {
   return {
     isOpen: () => !socket.destroyed,
     async run(statement) {
+      bytesLeft = MAX_RECEIVED_BYTES;
       try {
         await begin();
         return await fetchRows(statement);
       } catch (error) {
-        throw explain(error, statement.sql);
+        throw bytesLeft < 0 ? rowTooLarge() : explain(error, statement.sql);
       } finally {
         if (!socket.destroyed) await reset().catch(() => socket.destroy());
       }

@@ -1,6 +1,5 @@
 import { constants, DatabaseSync } from '@photostructure/sqlite';
-import { ToolError } from '../../../author/index.ts';
-import { messageOf } from '../../../core/errors.ts';
+import { messageOf, ToolError } from '../../../core/errors.ts';
 import { MiB } from '../../../core/limits.ts';
 import type { Rows, Statement, Value } from '../engine.ts';
 import { cannotConnect, notAllowed, queryError, readOnlyError } from '../errors.ts';
