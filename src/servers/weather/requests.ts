@@ -10,7 +10,7 @@ const CACHED_REPLIES = 1000;
 const LIFETIMES = { places: milliseconds('1d'), weather: milliseconds('5m') };
 const MAX_REASON_LENGTH = 300;
 
-export interface Lookup<T> {
+interface Lookup<T> {
   kind: keyof typeof LIFETIMES;
   address: string;
   query: Record<string, string | number | undefined>;

@@ -1,7 +1,10 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
 import { weather } from '../../../src/servers/weather/index.ts';
 import { createStore, textOf } from '../../../src/testing/index.ts';
-import { type Answer, failWith } from '../loopback.ts';
+import { fromRoot } from '../../support/files.ts';
+import { type Answer, failWith, loopback } from '../loopback.ts';
 import { openMeteo, openWeather } from './stand-in.ts';
 
 afterEach(() => {
@@ -221,6 +224,20 @@ test('OpenWeatherMap is used when its key is set, and gives the same shape', asy
     ],
     note: expect.stringContaining('2 of the 3 days'),
   });
+});
+
+test('the live check passes on good answers and fails on bad ones', async () => {
+  const check = async (answer: Answer) => {
+    const { url } = await loopback(answer);
+    const settings = JSON.stringify({ baseUrl: url, geocodingUrl: url });
+    return promisify(execFile)(process.execPath, [fromRoot('scripts/weather-live.mjs'), settings]);
+  };
+  const plain: Answer = (request, response) =>
+    request.query.daily
+      ? { daily: { time: ['1', '2', '3'], temperature_2m_max: [2, 2, 2], temperature_2m_min: [1, 1, 1] } }
+      : openMeteo(request, response);
+  expect((await check(plain)).stdout.match(/^ok/gm)).toHaveLength(4);
+  await expect(check(() => ({ results: [] }))).rejects.toMatchObject({ code: 1 });
 });
 
 test('a key goes only to the service that it is for', () => {
