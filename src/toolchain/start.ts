@@ -41,7 +41,11 @@ export async function startEntries(
   if (!failure) return started;
   const added = started.filter(({ service }) => !earlier.some((each) => each.service === service));
   await Promise.allSettled(added.map(({ service }) => service.close()));
-  throw failure.reason;
+  const { reason } = failure;
+  if (!(reason instanceof UsageError)) throw reason;
+  // What a module throws may quote a secret, and hosts keep our stderr in their logs.
+  const { text } = runtime.redactor;
+  throw new UsageError(text(reason.message), { hint: reason.hint && text(reason.hint), cause: reason });
 }
 
 function originOf({ name, source, folder }: Entry, { root, dotenv, configFiles, moduleFiles }: Plan): string {

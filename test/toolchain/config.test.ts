@@ -159,6 +159,7 @@ describe('a mistake is reported with its place and its fix', () => {
     ],
     ['{ "name": "my-app" }', /lists no servers/],
     ['', /empty/],
+    ['```json\n{}\n```', /1:1: .*Markdown/],
     ['"mcpServers": {}', /one pair of braces/],
     [withEntry('{ "comand": "x" }'), /3:12: .*Did you mean "command"/],
     [withEntry('{ "command": "x", "arg": [] }'), /3:28: .*Did you mean "args"/],

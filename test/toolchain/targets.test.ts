@@ -177,6 +177,25 @@ describe('a config', () => {
     expect(called).toMatchObject({ code: 3, stderr: expect.stringContaining('was not started') });
   });
 
+  it('keeps a secret out of the error of a module that fails to load', async () => {
+    const files = {
+      'bad.mjs': 'throw new Error(`refused ${process.env.DB_PASSWORD}`)',
+      '.env': 'DB_PASSWORD=plain-words',
+    };
+    const { stderr } = await runCli(
+      ['list', 'mcp.json'],
+      withConfig({ mcpServers: { a: { module: 'bad.mjs' } } }, files),
+    );
+    expect(stderr).toContain('refused');
+    expect(stderr).not.toContain('plain-words');
+  });
+
+  it('lines up Chinese names in the table of servers', async () => {
+    const mcpServers = { 本地时间: { builtin: 'time' }, host: { builtin: 'system' } };
+    const { stdout } = await runCli(['list', 'mcp.json'], withConfig({ mcpServers }));
+    expect(stdout).toMatch(/^本地时间 {2}running.*\nhost {6}running/m);
+  });
+
   it('lists from the cache without starting a child', async () => {
     const script = `import { appendFileSync } from 'node:fs'; appendFileSync('starts', 'x');
       await import(${JSON.stringify(pathToFileURL(EVERYTHING))});`;

@@ -59,6 +59,7 @@ export function explainSyntax(text: string, { error, offset, length }: ParseErro
   if (known) return [offset, ...known];
   if (/^\s/.test(token)) return [offset, 'This is a full-width or non-breaking space.', 'Use a plain space.'];
   if (token.startsWith("'")) return [offset, 'JSON does not take single quotes.', 'Use double quotes.'];
+  if (token.startsWith('```')) return [offset, 'This is a Markdown code fence.', 'Remove both fence lines.'];
   if (token.startsWith('#')) return [offset, 'A comment starts with //, not with #.'];
   return [
     offset,
