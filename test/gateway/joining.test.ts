@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { createCall, LOCAL_CALLER } from '../../src/core/calls.ts';
+import { expose, stemOf } from '../../src/core/legal-names.ts';
 import { isLegalName } from '../../src/core/names.ts';
-import { expose, stemOf } from '../../src/gateway/names.ts';
 import { aroundTool, gateway, prompt, remote, resource, server, tool } from '../../src/index.ts';
 import { textOf } from '../../src/testing/index.ts';
 import { call, open, serveOnHttp, toolNames, unruly } from '../remote/support.ts';
