@@ -16,7 +16,7 @@ export interface Catalog {
   prompts: Prompt[];
 }
 
-export async function readCatalog(service: Service, options: CallOptions): Promise<Catalog> {
+export async function readCatalog(service: Pick<Service, 'handle'>, options: CallOptions): Promise<Catalog> {
   const [tools, resources, resourceTemplates, prompts] = await Promise.all([
     listAll(service, 'tools/list', options),
     listAll(service, 'resources/list', options),

@@ -85,8 +85,8 @@ export async function withSession(
   process.exitCode = EXIT.interrupted;
 }
 
-async function requestOnTerminal<M extends Method>(
-  service: Service,
+export async function requestOnTerminal<M extends Method>(
+  service: Pick<Service, 'handle'>,
   method: M,
   params: Params<M>,
   options: CallOptions,

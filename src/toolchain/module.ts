@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { Jiti, JitiOptions } from 'jiti';
 import manifest from '../../package.json' with { type: 'json' };
 import { ExplainedError, messageOf, UsageError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
@@ -14,11 +15,11 @@ const ours = createRequire(import.meta.url);
 const imported = new Set<string>();
 
 /** The service that a user's module exports by default. Each call runs the file anew, for a service of its own. */
-export async function loadModule(file: string): Promise<Service> {
+export async function loadModule(file: string, load = importModule): Promise<Service> {
   let exports: Record<string, unknown>;
   let exported: unknown;
   try {
-    exports = await importModule(file);
+    exports = await load(file);
     exported = await exports.default;
   } catch (error) {
     throw explainFailure(file, error);
@@ -49,12 +50,15 @@ async function importModule(file: string): Promise<Record<string, unknown>> {
         throw error;
     }
   }
+  const options = { filename: file, async: true, forceTranspile: true };
+  return (await (await compilerFor(file)).evalModule(readText(file), options)) as Record<string, unknown>;
+}
+
+export async function compilerFor(file: string, options?: JitiOptions): Promise<Jiti> {
   const { createJiti } = await import('jiti');
   // The default cache is in the temporary folder, where another user could plant code.
   const fsCache = join(dataFolder(), 'cache', 'modules');
-  const jiti = createJiti(file, { alias: aliasesFor(file), fsCache });
-  const options = { filename: file, async: true, forceTranspile: true };
-  return (await jiti.evalModule(readText(file), options)) as Record<string, unknown>;
+  return createJiti(file, { alias: aliasesFor(file), fsCache, ...options });
 }
 
 /** Our own copies of the packages that a lone file imports, unless its project has them. */

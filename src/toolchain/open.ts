@@ -8,7 +8,7 @@ import { requireAgreement } from './agreement.ts';
 import { exportDotenv } from './environment.ts';
 import type { HttpSettings, Plan } from './plan.ts';
 import type { Runtime, StackOptions } from './runtime.ts';
-import { type Started, startEntries } from './start.ts';
+import { type createService, type Started, startEntries } from './start.ts';
 
 export interface Toolchain {
   /** Not yet guarded. Closing it ends every server and stops watching the config. */
@@ -25,6 +25,8 @@ export interface OpenOptions {
   watch?: boolean;
   /** How long a list waits for a third-party server once the others are ready. */
   listWait?: Duration;
+  /** Makes each entry's service, in place of the usual way. */
+  create?: typeof createService;
 }
 
 /** A plan that is in effect. */
@@ -40,7 +42,7 @@ export async function openToolchain(
   runtime: Runtime,
   options: OpenOptions = {},
 ): Promise<Toolchain> {
-  const running = await start(plan, runtime);
+  const running = await start(plan, runtime, options.create);
   const [only] = running.started;
   const isLone = only && plan.entries.length === 1 && plan.configFiles.length === 0;
   if (!isLone) return openGateway(running, runtime, options);
@@ -59,7 +61,7 @@ export async function openToolchain(
 async function openGateway(
   first: Running,
   runtime: Runtime,
-  { watch, listWait }: OpenOptions,
+  { watch, listWait, create }: OpenOptions,
 ): Promise<Toolchain> {
   const { log } = runtime;
   const { gateway } = await import('../gateway/gateway.ts');
@@ -74,7 +76,7 @@ async function openGateway(
   let running = first;
   async function apply(plan: Plan): Promise<void> {
     try {
-      const next = await start(plan, runtime, running.started);
+      const next = await start(plan, runtime, create, running.started);
       await joined.replace(entriesOf(next), profilesOf(next));
       running = next;
     } finally {
@@ -101,7 +103,12 @@ async function openGateway(
   };
 }
 
-async function start(plan: Plan, runtime: Runtime, earlier?: Started[]): Promise<Running> {
+async function start(
+  plan: Plan,
+  runtime: Runtime,
+  create: OpenOptions['create'],
+  earlier?: Started[],
+): Promise<Running> {
   requireAgreement(plan.found);
   const unset = plan.entries.flatMap(({ source }) => (source.kind === 'unset' ? [source.reason] : []));
   if (unset.length > 0 && unset.length === plan.entries.length) throw new UsageError(unset.join('\n'));
@@ -110,7 +117,7 @@ async function start(plan: Plan, runtime: Runtime, earlier?: Started[]): Promise
   exportDotenv(plan.dotenv);
   const serverPolicies = Object.fromEntries(plan.entries.map(({ name, policy = {} }) => [name, policy]));
   const policies = { policy: plan.policy, serverPolicies };
-  return { plan, policies, started: await startEntries(plan, runtime, earlier) };
+  return { plan, policies, started: await startEntries(plan, runtime, earlier, create) };
 }
 
 function entriesOf({ started }: Running): GatewayEntries {

@@ -20,13 +20,14 @@ export async function startEntries(
   plan: Plan,
   runtime: Runtime,
   earlier: Started[] = [],
+  create = createService,
 ): Promise<Started[]> {
   const outcomes = await Promise.allSettled(
     plan.entries.map(async (entry): Promise<Started[]> => {
       const origin = originOf(entry, plan);
       const kept = earlier.find((each) => each.origin === origin);
       try {
-        return [{ entry, origin, service: kept?.service ?? (await createService(entry, plan, runtime)) }];
+        return [{ entry, origin, service: kept?.service ?? (await create(entry, plan, runtime)) }];
       } catch (error) {
         // A root that the user chose is no optional matter.
         if (!(entry.optional && error instanceof UsageError) || (plan.root && entry.name === 'workspace'))

@@ -56,7 +56,7 @@ async function findTool(name: string, { service, toolchain, callOptions, plan }:
 }
 
 /** For a change, the guards take a `requestId`, which the tool's own schema does not know. */
-function schemaOf({ inputSchema, annotations }: Tool): JsonSchema {
+export function schemaOf({ inputSchema, annotations }: Tool): JsonSchema {
   const schema = inputSchema as JsonSchema;
   if (!schema.properties || effectOf(annotations) === 'read') return schema;
   return { ...schema, properties: { requestId: { type: 'string' }, ...schema.properties } };

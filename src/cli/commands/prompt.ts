@@ -55,7 +55,7 @@ export function argumentsFor(
 }
 
 /** A prompt that is only the user's words comes out bare, ready to pipe into a model. */
-function printMessages({ messages }: GetPromptResult): void {
+export function printMessages({ messages }: GetPromptResult): void {
   const isConversation = messages.some(({ role }) => role !== 'user');
   for (const [index, { role, content }] of messages.entries()) {
     if (index > 0) print();

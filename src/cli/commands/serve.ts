@@ -76,7 +76,7 @@ async function run(command: Command): Promise<void> {
   await serving.closed;
 }
 
-function readAddress(given: string | true): { host: string | undefined; port: number | undefined } {
+export function readAddress(given: string | true): { host: string | undefined; port: number | undefined } {
   const text = given === true ? '' : given;
   const isBareHost = /^(localhost|[\d.]+\.\d+|\[[\da-f:]+\])$/i.test(text);
   const split = isBareHost ? text.length : text.lastIndexOf(':');

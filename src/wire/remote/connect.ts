@@ -16,6 +16,7 @@ import { type Link, NotSent } from './link.ts';
 import { Authorization } from './oauth.ts';
 import { StdioLink } from './stdio.ts';
 import type { UrlTarget } from './target.ts';
+import { traceLink } from './trace.ts';
 import { FOREVER_MS, type Upstream } from './upstream.ts';
 
 /** Some older servers never answer a request that they do not know. */
@@ -117,6 +118,7 @@ async function shakeHands(
     deadline.addEventListener('abort', reject);
     client.connect(link, { timeout: FOREVER_MS }).then(resolve, reject);
   });
+  traceLink(link, upstream);
   if (!wasSlow) return connection.begin(approach === 'sse' ? 'sse' : (client.getProtocolEra() as Dialect));
   await link.close();
   onModernAfterAll();
