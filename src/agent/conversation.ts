@@ -69,9 +69,9 @@ export function converse(
     const cancel = (): void => over.abort();
     for (const outer of [given.signal, closed]) {
       if (outer?.aborted) cancel();
-      outer?.addEventListener('abort', cancel, { signal });
+      outer?.addEventListener('abort', cancel);
     }
-    setMaxListeners(0, signal);
+    setMaxListeners(Number.POSITIVE_INFINITY, signal);
 
     const line = new PassThrough({ objectMode: true });
     const emit = (waiting: Waiting): void => void (line.writable && line.write(waiting));
@@ -95,6 +95,7 @@ export function converse(
       }
     } finally {
       cancel();
+      for (const outer of [given.signal, closed]) outer?.removeEventListener('abort', cancel);
       await turn;
       isBusy = false;
     }

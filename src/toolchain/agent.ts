@@ -29,7 +29,7 @@ export function agent(service: Service, options: AgentOptions): Agent {
   if (model.apiKey) runtime.redactor.addSecret(model.apiKey);
   const stack = guarded(service, runtime, options.guards || {});
   const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
+  setMaxListeners(Number.POSITIVE_INFINITY, closing.signal);
   const conversation = (own?: ConversationOptions): Conversation =>
     converse(stack, model, { ...options, ...own }, closing.signal);
 
