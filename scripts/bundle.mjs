@@ -4,10 +4,13 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { loadOnUse } from './lib/load-on-use.mjs';
+import { oneCoreChunk } from './lib/one-core-chunk.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const BUNDLED = /^(@modelcontextprotocol\/(server|client)|zod|commander|jsonc-parser|kysely|chrono-node)$/;
+const BUNDLED =
+  /^(@modelcontextprotocol\/(server|client)|@opentelemetry\/api|zod|commander|jsonc-parser|kysely|chrono-node)$/;
 
 const subpaths = Object.values(manifest.exports)
   .filter((target) => target.types)
@@ -37,6 +40,7 @@ const { metafile } = await build({
   minifyWhitespace: true,
   lineLimit: 200,
   legalComments: 'none',
+  plugins: [loadOnUse, oneCoreChunk(join(root, 'src'))],
   metafile: true,
   logLevel: 'warning',
 });
