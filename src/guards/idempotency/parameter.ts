@@ -36,7 +36,7 @@ export function publish(definition: Tool, { idempotent, effect }: ToolInfo, take
 
 /** Models send `null` or an empty string for an optional field that they do not use. */
 export function readId(given: unknown): string | undefined {
-  if (given === null || given === '') return undefined;
+  if (given === undefined || given === null || given === '') return undefined;
   if (Number.isSafeInteger(given)) return String(given);
   if (typeof given === 'string' && given.length <= MAX_ID_LENGTH) return given;
   throw new ToolError(`Invalid arguments. requestId: expected text of at most ${MAX_ID_LENGTH} characters.`, {
