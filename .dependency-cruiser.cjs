@@ -1,10 +1,11 @@
 // The import rules of docs/architecture.md: each folder, and the folders that it may use.
-const inner = ['core', 'author', 'store', 'guards', 'gateway', 'wire', 'servers', 'agent'];
+const inner = ['core', 'author', 'store', 'guards', 'jobs', 'gateway', 'wire', 'servers', 'agent'];
 const layers = {
   core: [],
   author: ['core'],
   store: ['core'],
   guards: ['core', 'store'],
+  jobs: ['core', 'store'],
   gateway: ['core'],
   wire: ['core'],
   servers: ['core', 'author', 'store'],

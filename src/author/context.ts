@@ -1,5 +1,6 @@
 import { type Ask, createAsk } from '../core/ask.ts';
 import { ToolError } from '../core/errors.ts';
+import type { Background } from '../core/jobs.ts';
 import { toJson } from '../core/json.ts';
 import { LOG_LEVELS, type LogLevel } from '../core/log.ts';
 import { done, fail } from '../core/outcomes.ts';
@@ -86,12 +87,31 @@ export async function runHandler<M extends Method>(
   } catch (error) {
     if (!round.isPaused) {
       if (!(error instanceof ToolError)) throw error;
-      const { code, retryable } = error;
-      return fail(call.method, new ToolError(hidePaths(error.explanation), { code, retryable }));
+      return fail(call.method, withoutPaths(error));
     }
   }
   if (call.method === 'tools/call' || call.method === 'prompts/get' || call.method === 'resources/read') {
     return round.questions();
   }
   return fail(call.method, new ToolError(`A handler cannot ask for input during ${call.method}.`));
+}
+
+/** Runs what comes before a job is accepted, for one round. */
+export async function admitJob(
+  call: Call<'tools/call'>,
+  server: string,
+  prepare: (context: Context) => Promise<unknown>,
+): ReturnType<Background['admit']> {
+  const round = new Round(call, '');
+  try {
+    const prepared = toJson(await prepare(new CallContext(call, server, round)));
+    if (!round.isPaused) return { kind: 'ready', prepared };
+  } catch (error) {
+    if (!round.isPaused) throw error instanceof ToolError ? withoutPaths(error) : error;
+  }
+  return round.questions();
+}
+
+function withoutPaths({ explanation, code, retryable }: ToolError): ToolError {
+  return new ToolError(hidePaths(explanation), { code, retryable });
 }

@@ -47,6 +47,7 @@ export function server(options: ServerOptions): Server {
   catalog.add(options);
   const handlers = createHandlers(catalog, name, options.pageSize);
   const changes = new ChangeHub();
+  let backgroundTools: string[] | undefined;
 
   const service: Service = {
     info,
@@ -66,15 +67,21 @@ export function server(options: ServerOptions): Server {
       return queue;
     },
     close: async () => options.close?.(),
+    backgroundTools() {
+      backgroundTools ??= [...catalog.tools.values()].flatMap((tool) => tool.info.background?.kind ?? []);
+      return backgroundTools;
+    },
   };
 
   return {
     ...compose(...use)(service),
     add(definitions) {
       catalog.add(definitions);
+      backgroundTools = undefined;
       for (const list of LISTS) if (definitions[list]) changes.publish({ list });
     },
     remove(names) {
+      backgroundTools = undefined;
       for (const list of LISTS) {
         const removed = names[list]?.filter((each) => catalog[list].delete(each));
         if (removed?.length) changes.publish({ list });

@@ -2,9 +2,10 @@ import type { CallToolResult, ContentBlock, Icon, Tool } from '@modelcontextprot
 import { type Duration, milliseconds } from '../core/duration.ts';
 import { annotationsFor, EFFECTS } from '../core/effects.ts';
 import { UsageError } from '../core/errors.ts';
+import type { Policy } from '../core/policy.ts';
 import type { InputOf, OutputOf, Schema } from '../core/schema.ts';
 import type { Call, Effect, Outcome, ToolInfo } from '../core/service.ts';
-import { CallContext, type Context, runHandler } from './context.ts';
+import { admitJob, CallContext, type Context, runHandler } from './context.ts';
 import { prepareInput } from './input.ts';
 import { prepareOutput } from './output.ts';
 
@@ -14,7 +15,10 @@ type Returned<O> = O extends Schema
   ? InputOf<O> | { content: ContentBlock[]; structuredContent: InputOf<O> }
   : unknown;
 
-export interface ToolOptions<I extends Schema | undefined, O extends Schema | undefined> {
+/** The tool's own defaults, so that a timeout meant for ordinary calls does not end a job. */
+const JOB_POLICY: Policy = { timeout: '1h', maxTimeout: '12h' };
+
+export interface ToolOptions<I extends Schema | undefined, O extends Schema | undefined, P = undefined> {
   description: string;
   /** `read` changes nothing; `write` changes something, recoverably; `destroy` needs a person's approval. */
   effect: Effect;
@@ -27,10 +31,18 @@ export interface ToolOptions<I extends Schema | undefined, O extends Schema | un
   /** Whether it reaches things outside a closed system, as a web search does. */
   openWorld?: boolean;
   timeout?: Duration;
+  /** Answers "accepted" at once and runs as a job. `'required'` refuses clients without the tasks extension. */
+  background?: boolean | 'required';
+  /** Runs before "accepted", where it can still ask or refuse. `run` gets the JSON that it returns. */
+  beforeJob?(args: Arguments<I>, context: Context): P | Promise<P>;
   /** Decides in place of `effect` whether one call needs approval. A string is the reason to show. */
   needsApproval?(args: Arguments<I>, context: Context): boolean | string | Promise<boolean | string>;
   /** Returns a string (text), a JSON value (structured content and text), or content blocks. */
-  run(args: Arguments<I>, context: Context): NoInfer<Returned<O> | Promise<Returned<O>>>;
+  run(
+    args: Arguments<I>,
+    context: Context,
+    prepared: NoInfer<P>,
+  ): NoInfer<Returned<O> | Promise<Returned<O>>>;
 }
 
 /** A tool whose types have been checked, ready for `server({ tools })`. */
@@ -44,30 +56,39 @@ export interface PreparedTool {
   call(call: Call<'tools/call'>): Promise<Outcome<'tools/call'>>;
 }
 
-export function tool<I extends Schema | undefined = undefined, O extends Schema | undefined = undefined>(
-  options: ToolOptions<I, O>,
-): ToolDefinition {
+export function tool<
+  I extends Schema | undefined = undefined,
+  O extends Schema | undefined = undefined,
+  P = undefined,
+>(options: ToolOptions<I, O, P>): ToolDefinition {
   return { kind: 'tool', prepare: (name, server) => prepareTool(options, name, server) };
 }
 
-function prepareTool<I extends Schema | undefined, O extends Schema | undefined>(
-  options: ToolOptions<I, O>,
+function prepareTool<I extends Schema | undefined, O extends Schema | undefined, P>(
+  options: ToolOptions<I, O, P>,
   name: string,
   server: string,
 ): PreparedTool {
   const owner = `tool "${name}"`;
-  const { description, effect, title, icons, openWorld, timeout, needsApproval } = options;
+  const { description, effect, title, icons, openWorld, timeout, needsApproval, background, beforeJob } =
+    options;
   if (!EFFECTS.includes(effect)) {
     throw new UsageError(`The ${owner} needs an effect.`, {
       hint: "Add effect: 'read', 'write' or 'destroy'.",
     });
   }
   if (typeof options.run !== 'function') throw new UsageError(`The ${owner} needs a run function.`);
+  if (![undefined, false, true, 'required'].includes(background) || (beforeJob && !background)) {
+    throw new UsageError(`The ${owner} needs background: true or background: 'required' to run as a job.`);
+  }
   const input = prepareInput(options.input, owner);
   const output = prepareOutput(options.output, owner);
   const idempotent = effect === 'read' || options.idempotent === true;
   const readArguments = (call: Call<'tools/call'>) =>
     input.read(call.params.arguments) as Promise<Arguments<I>>;
+  const prepare = async (args: Arguments<I>, context: Context): Promise<P | undefined> =>
+    beforeJob && context.ask.once('beforeJob', () => beforeJob(args, context));
+  const ownTimeout = timeout === undefined ? undefined : { timeout: milliseconds(timeout) };
 
   const definition = {
     name,
@@ -87,7 +108,15 @@ function prepareTool<I extends Schema | undefined, O extends Schema | undefined>
       definition,
       effect,
       idempotent,
-      policy: timeout === undefined ? undefined : { timeout: milliseconds(timeout) },
+      policy: background ? { ...JOB_POLICY, ...ownTimeout } : ownTimeout,
+      background: background
+        ? {
+            kind: `${server}/${name}`,
+            isRequired: background === 'required',
+            admit: (call) =>
+              admitJob(call, server, async (context) => prepare(await readArguments(call), context)),
+          }
+        : undefined,
       // Arguments are read first in any case: nobody should be asked to approve a call that cannot run.
       needsApproval:
         needsApproval || effect === 'destroy'
@@ -100,7 +129,8 @@ function prepareTool<I extends Schema | undefined, O extends Schema | undefined>
     call: (call) =>
       runHandler(call, server, async (context): Promise<CallToolResult> => {
         const args = await readArguments(call);
-        return output.write(await options.run(args, context));
+        const prepared = call.job ? call.job.prepared : beforeJob && (await prepare(args, context));
+        return output.write(await options.run(args, context, prepared as P));
       }),
   };
 }

@@ -17,15 +17,18 @@ export function done<M extends Method>(result: Result<M>): Outcome<M> {
 
 /** Answers a tool call with `error` as its result. Other methods have no failed result, so there it throws. */
 export function fail<M extends Method>(method: M, error: ToolError): Outcome<M> {
+  const result = failedResult(error);
+  if (method === 'tools/call') return done<M>(result);
+  throw new RequestError(error.message, { hint: error.hint, data: result._meta });
+}
+
+export function failedResult(error: ToolError): CallToolResult {
   const failure: Failure = { code: error.code, retryable: error.retryable };
-  const meta = { [FAILURE_KEY]: failure };
-  if (method !== 'tools/call') throw new RequestError(error.message, { hint: error.hint, data: meta });
-  const result: CallToolResult = {
+  return {
     content: [{ type: 'text', text: error.explanation }],
     isError: true,
-    _meta: meta,
+    _meta: { [FAILURE_KEY]: failure },
   };
-  return done<M>(result);
 }
 
 /** Why a tool's result or a thrown error is a failure; `undefined` for a result that is not one. */

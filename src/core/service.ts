@@ -12,6 +12,7 @@ import type {
   ReadResourceResult,
   Tool,
 } from '@modelcontextprotocol/server';
+import type { Background, Jobs } from './jobs.ts';
 import type { Json } from './json.ts';
 import type { Policy } from './policy.ts';
 import type { StateStore } from './state.ts';
@@ -26,6 +27,10 @@ export interface Service {
   /** Reports changes from the moment of this call until `signal` aborts. */
   watch(filter: Filter, signal: AbortSignal): AsyncIterable<Change>;
   close(): Promise<void>;
+  /** The `kind` of each of its background tools. It is asked on every call, so it must start nothing. */
+  backgroundTools?(): readonly string[];
+  /** Set once it stands behind the layers that run jobs. */
+  readonly jobs?: Jobs;
 }
 
 export type Middleware = (inner: Service) => Service;
@@ -58,6 +63,7 @@ export interface ToolInfo {
   idempotent: boolean;
   /** The tool's own defaults. The operator's policy for this tool overrides them. */
   policy?: Policy | undefined;
+  background?: Background | undefined;
   /** Decides in place of `effect` whether one call needs approval. A string is the reason to show. */
   needsApproval?: ((call: Call<'tools/call'>) => Promise<boolean | string>) | undefined;
 }
@@ -97,6 +103,10 @@ export interface Call<M extends Method> {
   requestId?: string | undefined;
   /** Backs `ctx.state`. */
   state?: StateStore | undefined;
+  /** Tells outer guards that the call has passed all the guards, and its work begins. */
+  onStart?: (() => void) | undefined;
+  /** Set on the call that runs an accepted job, with what the tool's `beforeJob` gave. */
+  job?: { prepared: Json | undefined } | undefined;
 }
 
 /** A call of any method, which narrows on `method`. */
@@ -134,6 +144,8 @@ export interface ClientInfo {
   /** A label for the audit log, such as `stdio` or `cli`. */
   connection: string;
   can: Abilities;
+  /** How it follows a job. A client that does not, such as the command line, waits for a background tool. */
+  jobs?: 'tasks' | 'tools' | undefined;
 }
 
 /** What a client can be asked for. */

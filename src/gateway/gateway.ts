@@ -124,6 +124,13 @@ export function gateway(entries: GatewayEntries, options: GatewayOptions = {}): 
       lineup.retire();
       await usage.closeAll(lineup.members.map(({ service }) => service));
     },
+    backgroundTools() {
+      // A loop, since this is on the path of every call and flatMap is slow on Node 20.
+      const kinds: string[] = [];
+      for (const { service } of lineup.members)
+        for (const kind of service.backgroundTools?.() ?? []) kinds.push(kind);
+      return kinds;
+    },
     check: (profile) => lineup.check(profile),
     replace(nextEntries, profiles) {
       const replaced = replacing.then(() => replace(nextEntries, profiles ?? lineup.profiles));

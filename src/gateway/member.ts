@@ -100,6 +100,7 @@ export class Member {
           effect,
           idempotent: definition.annotations?.idempotentHint === true,
           policy: inner.policy,
+          background: inner.background,
         }
       : {
           ...inner,

@@ -29,6 +29,8 @@ export interface Origin {
 export interface Exchange {
   /** The client's own id for the request. */
   id: RequestId;
+  /** As they were sent. The SDK drops what an extension adds to them. */
+  params: JSONRPCRequest['params'];
   origin: Origin;
   sink: Sink;
 }
@@ -56,7 +58,7 @@ export class Dispatcher implements Transport {
   /** Returns a ticket for `cancel`. */
   dispatch(request: JSONRPCRequest, origin: Origin, sink: Sink): number {
     const ticket = ++this.#lastTicket;
-    this.#exchanges.set(ticket, { id: request.id, origin, sink });
+    this.#exchanges.set(ticket, { id: request.id, params: request.params, origin, sink });
     this.#isDispatching = true;
     this.onmessage?.({ ...request, id: ticket });
     this.#isDispatching = false;

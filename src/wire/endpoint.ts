@@ -10,10 +10,11 @@ export class Endpoint {
   /** Every SDK server that may have calls in flight. */
   readonly servers = new Set<ProtocolServer>();
   #modern: ModernServer | undefined;
-  #isDraining = false;
+  readonly #draining = new AbortController();
 
   constructor(backend: Backend) {
     this.backend = backend;
+    backend.service.jobs?.work(this.#draining.signal);
   }
 
   get modern(): ModernServer {
@@ -26,13 +27,15 @@ export class Endpoint {
 
   /** New requests are refused from here on. */
   get isDraining(): boolean {
-    return this.#isDraining;
+    return this.#draining.signal.aborted;
   }
 
-  /** Lets calls in flight finish until `deadline` aborts; those that remain are aborted and answered. */
+  /** Lets calls and jobs finish until `deadline` aborts; calls that remain are aborted and answered. */
   async drain(deadline: AbortSignal): Promise<void> {
-    this.#isDraining = true;
-    const isIdle = (): boolean => [...this.servers].every(({ dispatcher }) => dispatcher.isIdle);
+    this.#draining.abort();
+    const isIdle = (): boolean =>
+      [...this.servers].every(({ dispatcher }) => dispatcher.isIdle) &&
+      (this.backend.service.jobs?.isIdle() ?? true);
     while (!isIdle() && !deadline.aborted) {
       await sleep(DRAIN_POLL_MS);
       this.#modern?.endSubscriptions();

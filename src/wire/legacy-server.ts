@@ -1,11 +1,13 @@
-import type { JSONRPCMessage } from '@modelcontextprotocol/server';
-import type { Caller, Filter } from '../core/service.ts';
+import type { CallToolResult, JSONRPCMessage } from '@modelcontextprotocol/server';
+import { CHECK_JOB, jobNoteOf } from '../core/jobs.ts';
+import type { Call, Caller, Filter } from '../core/service.ts';
 import { type Backend, ProtocolServer } from './protocol-server.ts';
 import { assertWatchable, LISTS, toNotification } from './subscriptions.ts';
 
 /** Serves one client of 2025-11-25 or earlier, whose revision, abilities and subscriptions it remembers. */
 export class LegacyServer extends ProtocolServer {
   readonly #uris = new Map<string, AbortController>();
+  readonly #jobs = new Map<string, AbortController>();
   #lists: AbortController | undefined;
 
   constructor(backend: Backend, revision: string, caller: Caller, send: (message: JSONRPCMessage) => void) {
@@ -28,8 +30,34 @@ export class LegacyServer extends ProtocolServer {
       return {};
     });
     this.onclose = () => {
-      for (const watcher of [this.#lists, ...this.#uris.values()]) watcher?.abort();
+      for (const watcher of [this.#lists, ...this.#uris.values(), ...this.#jobs.values()]) watcher?.abort();
     };
+  }
+
+  protected replyAboutJob({ caller }: Call<'tools/call'>, result: CallToolResult): CallToolResult {
+    const note = jobNoteOf(result);
+    if (note?.status === 'accepted' && !this.#jobs.has(note.id)) void this.#tellOfJob(caller, note.id);
+    return result;
+  }
+
+  /** These revisions have no notification for a job, so a log message says when it ends or asks. */
+  async #tellOfJob(caller: Caller, jobId: string): Promise<void> {
+    const { service, log } = this.backend;
+    if (!service.jobs || !service.backgroundTools?.().length) return;
+    const watcher = new AbortController();
+    this.#jobs.set(jobId, watcher);
+    try {
+      for await (const { tool, status } of service.jobs.follow(caller.id, jobId, watcher.signal)) {
+        if (status === 'queued' || status === 'running') continue;
+        const news = status === 'asking' ? 'has a question' : `has ended (${status})`;
+        const data = { jobId, status, message: `The job of "${tool}" ${news}. Call ${CHECK_JOB}.` };
+        await this.sendLoggingMessage({ level: 'notice', logger: 'jobs', data });
+      }
+    } catch (error) {
+      log.debug('A client could not be told of its job', { error });
+    } finally {
+      this.#jobs.delete(jobId);
+    }
   }
 
   #forward(filter: Filter): AbortController {

@@ -2,14 +2,16 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { JSONRPCRequest, Tool } from '@modelcontextprotocol/server';
 import { isObject } from '../core/json.ts';
 import type { JsonSchema } from '../core/schema.ts';
+import { TASK_METHODS } from './tasks/negotiation.ts';
 
 // In 2026-07-28, HTTP headers repeat parts of the body for proxies. A server must refuse a request in
 // which the two disagree. The SDK checks this only inside its own handler, which we do not use.
 
-const NAME_FIELDS = new Map([
+const NAME_FIELDS = new Map<string, string>([
   ['tools/call', 'name'],
   ['prompts/get', 'name'],
   ['resources/read', 'uri'],
+  ...TASK_METHODS.map((method) => [method, 'taskId'] as const),
 ]);
 
 /** What is wrong with the headers that every request must have, if anything. */

@@ -30,6 +30,7 @@ import { HEADER_MISMATCH, LEGACY_REVISIONS, MISSING_CAPABILITY, MODERN_REVISION 
 import { argumentHeaderProblem } from './mirrored-headers.ts';
 import { contentFor } from './older-content.ts';
 import { ANSWER_TIME_MS, seal, unseal } from './sealed-state.ts';
+import { hasTasks } from './tasks/negotiation.ts';
 
 /** What every connection of one endpoint shares. */
 export interface Backend {
@@ -60,7 +61,7 @@ const CAPABILITIES = {
 const MAX_ROUNDS = 32;
 
 // The SDK checks a tools/call before it reaches the handler; given no schema, it would check it twice.
-const ALREADY_CHECKED = {
+export const ALREADY_CHECKED = {
   '~standard': { version: 1, vendor: 'mcpwright', validate: (value: unknown) => ({ value }) },
 } as const;
 
@@ -72,7 +73,7 @@ const UNUSED_VALIDATOR: jsonSchemaValidator = {
 };
 
 /** The SDK's server in front of a Service: it turns requests into calls, and outcomes into results. */
-export class ProtocolServer extends Server {
+export abstract class ProtocolServer extends Server {
   readonly dispatcher: Dispatcher;
   protected readonly backend: Backend;
 
@@ -113,6 +114,13 @@ export class ProtocolServer extends Server {
     return exchange;
   }
 
+  /** The reply for a tool's result whose `_meta` may say that a job was accepted or refused. */
+  protected abstract replyAboutJob(
+    call: Call<'tools/call'>,
+    result: Result<'tools/call'>,
+    context: ServerContext,
+  ): unknown;
+
   get #revision(): string {
     return this._negotiatedProtocolVersion ?? MODERN_REVISION;
   }
@@ -131,9 +139,12 @@ export class ProtocolServer extends Server {
       }
       const outcome = await service.handle<Method>(call);
       if (outcome.kind === 'input') return await this.#toQuestions(call, outcome);
-      return this.#revision === MODERN_REVISION ? outcome.result : await this.#toLegacy(call, outcome.result);
+      const result =
+        this.#revision === MODERN_REVISION ? outcome.result : await this.#toLegacy(call, outcome.result);
+      if (call.method !== 'tools/call' || !result._meta) return result;
+      return await this.replyAboutJob(call, result as Result<'tools/call'>, context);
     } catch (error) {
-      throw this.#toProtocolError(error);
+      throw this.toProtocolError(error);
     }
   }
 
@@ -182,6 +193,7 @@ export class ProtocolServer extends Server {
       version: info?.version,
       connection,
       can: abilitiesOf(declared as ClientCapabilities),
+      jobs: isModern && hasTasks(declared as ClientCapabilities) ? 'tasks' : 'tools',
     };
   }
 
@@ -226,7 +238,7 @@ export class ProtocolServer extends Server {
     return this.projectCallToolResult(recast, tool?.definition.outputSchema);
   }
 
-  #toProtocolError(error: unknown): ProtocolError {
+  protected toProtocolError(error: unknown): ProtocolError {
     if (error instanceof RequestError) return new ProtocolError(error.code, error.explanation, error.data);
     if (error instanceof ExplainedError) return new ProtocolError(INTERNAL_ERROR, error.explanation);
     return new ProtocolError(INTERNAL_ERROR, reportFault(this.backend.log, error).explanation);

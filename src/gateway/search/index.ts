@@ -1,6 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import { effectOf } from '../../core/effects.ts';
 import { ToolError } from '../../core/errors.ts';
+import { CANCEL_JOB, CHECK_JOB } from '../../core/jobs.ts';
 import { nameMatcher } from '../../core/names.ts';
 import { done, fail, notFound } from '../../core/outcomes.ts';
 import type { AnyCall, Call, Method, Middleware, Outcome, Service } from '../../core/service.ts';
@@ -108,7 +109,7 @@ async function shorten(
     servers.set(server.name, group);
   }
 
-  const matches = nameMatcher([PAGER, ...(patterns ?? [])]);
+  const matches = nameMatcher([PAGER, CHECK_JOB, CANCEL_JOB, ...(patterns ?? [])]);
   const pinned = new Set(tools.filter(({ name }) => matches(name)));
   for (const group of patterns ? [] : servers.values()) {
     const fits = pinned.size + group.tools.length + OWN_TOOLS.size <= MAX_LISTED;
