@@ -31,6 +31,8 @@ export interface GuardOptions extends PolicyOptions {
   readOnly?: boolean | undefined;
   /** The person has agreed beforehand to every call, as with `--yes`. */
   approveAll?: boolean | undefined;
+  /** The two layers of background jobs that stand among the guards. */
+  jobs?: { desk: Middleware; gate: Middleware } | undefined;
 }
 
 /** All the guards as one middleware. Close the service before the store, so that the audit log is whole. */
@@ -40,23 +42,35 @@ export function guards(options: GuardOptions): Middleware {
 
 /** The guards by name, the outermost first. docs/guards.md gives the reasons for the order. */
 export function layersOf(options: GuardOptions): Record<string, Middleware> {
-  const { store, log, redactor, currentPolicy = () => options } = options;
+  const { store, log, redactor, jobs, currentPolicy = () => options } = options;
   const rulesFor = followPolicy(currentPolicy);
   const retention = (): number => milliseconds(currentPolicy().policy?.auditRetention ?? '30d');
+  // Guards that did not see a job being accepted must treat its run as any other call.
+  const oncePerJob = jobs ? unlessJob : (guard: Middleware): Middleware => guard;
   return {
     telemetry: telemetry({ redactor }),
     audit: audit({ store, log, redactor, retention }),
-    'rate limit': rateLimit(rulesFor),
+    'rate limit': oncePerJob(rateLimit(rulesFor)),
+    ...(jobs && { 'job tools': jobs.desk }),
     'output cap': outputCap({ store, log, maxTokens: (to) => rulesFor(to).maxOutputTokens }),
     permissions: permissions(options.readOnly === true),
-    idempotency: idempotency(rulesFor, { store, log }),
+    idempotency: oncePerJob(idempotency(rulesFor, { store, log })),
     redaction: exceptApprovalQuestions(
       redaction({ redactor, maskPersonalData: (to) => rulesFor(to).maskPersonalData }),
     ),
-    ...(!options.approveAll && { approval: approval(rulesFor, { store, redactor }) }),
+    ...(!options.approveAll && { approval: oncePerJob(approval(rulesFor, { store, redactor })) }),
     timeout: timeout(rulesFor),
+    ...(jobs && { 'hand-over': jobs.gate }),
     retry: retry(rulesFor),
     concurrency: concurrency(rulesFor),
     'upstream telemetry': telemetry({ redactor, side: 'client' }),
+  };
+}
+
+/** For a guard that had its say when the job was accepted: the job's own run passes it by. */
+function unlessJob(guard: Middleware): Middleware {
+  return (inner) => {
+    const guarded = guard(inner);
+    return { ...guarded, handle: (call) => (call.job ? inner : guarded).handle(call) };
   };
 }

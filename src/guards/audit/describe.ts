@@ -14,7 +14,7 @@ export const AUDIT_MASKING = { personalData: true };
 const REFUSALS = new Set([
   ...['forbidden', 'rate_limited', 'server_busy', 'invalid_arguments', 'masked_value'],
   ...['approval_required', 'approval_declined', 'approval_too_large', 'request_id_reused'],
-  ...['unknown_tool', 'unknown_prompt', 'unknown_resource'],
+  ...['unknown_tool', 'unknown_prompt', 'unknown_resource', 'tasks_required'],
 ]);
 
 /** Masked beyond the cut, so that what lies across it is still recognised. */
