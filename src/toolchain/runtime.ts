@@ -6,6 +6,7 @@ import type { Service } from '../core/service.ts';
 import { type ToolSearchOptions, toolSearch } from '../gateway/search/index.ts';
 import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
 import { type GuardOptions, guards } from '../guards/stack.ts';
+import { jobLayers } from '../jobs/index.ts';
 import { postgresAddress } from '../store/address.ts';
 import { provideState } from '../store/state.ts';
 import { createStore, type Store } from '../store/store.ts';
@@ -53,7 +54,7 @@ function openLog({ logLevel, logFile }: RuntimeOptions, redactor: Redactor): Log
   }
 }
 
-export interface StackOptions extends Omit<GuardOptions, keyof Runtime> {
+export interface StackOptions extends Omit<GuardOptions, keyof Runtime | 'jobs'> {
   /** Above 50 tools, a search stands in for most of the list. A function gives settings that may change. */
   toolSearch?: ToolSearchOptions | (() => ToolSearchOptions | undefined) | undefined;
 }
@@ -61,8 +62,9 @@ export interface StackOptions extends Omit<GuardOptions, keyof Runtime> {
 /** The one stack that every interface puts around a service. Only tests leave the guards out. */
 export function guarded(service: Service, runtime: Runtime, options: StackOptions | false = {}): Service {
   const { store, log, redactor } = runtime;
+  const jobs = jobLayers(store, log);
   const layers = options
-    ? [toolSearch(options.toolSearch), guards({ ...options, store, log, redactor })]
-    : [];
-  return compose(containFaults(log), provideState(store), ...layers)(service);
+    ? [toolSearch(options.toolSearch), guards({ ...options, store, log, redactor, jobs })]
+    : [jobs.desk, jobs.gate];
+  return compose(jobs.runner, containFaults(log), provideState(store), ...layers)(service);
 }
