@@ -49,6 +49,60 @@ const fixture = server({
   name: 'conformance-fixture',
   version: '1.0.0',
   tools: {
+    greet: tool({
+      description: 'Greets at once.',
+      effect: 'read',
+      input: z.object({ name: z.string() }),
+      run: ({ name }) => `Hello, ${name}!`,
+    }),
+    slow_compute: tool({
+      description: 'Takes its time.',
+      effect: 'read',
+      background: true,
+      input: z.object({ seconds: z.number(), label: z.string().optional() }),
+      run: ({ seconds, label }, { signal }) =>
+        sleep(seconds * 1000, `Computed ${label ?? 'it'}.`, { signal }),
+    }),
+    failing_job: tool({
+      description: 'Reports a failure after a second.',
+      effect: 'read',
+      background: 'required',
+      async run(_, { signal }) {
+        await sleep(1000, undefined, { signal });
+        throw new ToolError('The job failed, as it should.');
+      },
+    }),
+    protocol_error_job: tool({
+      description: 'Hits a fault.',
+      effect: 'read',
+      background: true,
+      run() {
+        throw new Error('A fault, for testing.');
+      },
+    }),
+    confirm_delete: tool({
+      description: 'Asks once it runs.',
+      effect: 'read',
+      background: true,
+      input: z.object({ filename: z.string().default('a file') }),
+      async run({ filename }, { ask }) {
+        const { content } = await ask(`Delete ${filename}?`, z.object({ confirm: z.boolean().optional() }));
+        return `${content?.confirm ? 'Deleted' : 'Kept'} ${filename}.`;
+      },
+    }),
+    multi_input: tool({
+      description: 'Asks two questions side by side.',
+      effect: 'read',
+      background: true,
+      run: (_, context) => Promise.all([askName(context), context.ask('Go on?')]).then(() => 'Got both.'),
+    }),
+    test_tool_with_task: tool({
+      description: 'Asks first, and then runs as a task.',
+      effect: 'read',
+      background: 'required',
+      beforeJob: (_, context) => askName(context),
+      run: (_, __, answer) => `Hello, ${answer.content?.name}!`,
+    }),
     test_simple_text: plain('Returns text.', () => 'This is a simple text response for testing.'),
     test_image_content: plain('Returns an image.', () => [image]),
     test_audio_content: plain('Returns audio.', () => [

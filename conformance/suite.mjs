@@ -34,10 +34,15 @@ export async function runOnNewNode(args, env) {
 
 /**
  * Runs what `revision` requires of one side, `server` or `client`, and prints the score under `label`.
- * Any required scenario that does not pass sets a failing exit code.
+ * Any required scenario that does not pass sets a failing exit code. So does one that the suite runs without
+ * scoring, if its name starts with `alsoCounted`.
  */
-export async function runSuite(label, side, revision, args) {
-  const required = parse(readFileSync(`${SUITE}/requirements/${revision}.yaml`, 'utf8'))[side];
+export async function runSuite(label, side, revision, args, alsoCounted) {
+  const requirements = parse(readFileSync(`${SUITE}/requirements/${revision}.yaml`, 'utf8'));
+  const required = requirements[side];
+  const extra = (requirements.not_scored ?? [])
+    .filter(({ scenario, leg }) => alsoCounted && leg === side && scenario.startsWith(alsoCounted))
+    .map(({ scenario }) => scenario);
   const { code, all } = await runOnNewNode([
     `${SUITE}/dist/index.js`,
     side,
@@ -48,6 +53,12 @@ export async function runSuite(label, side, revision, args) {
   const passed = new Set([...all.matchAll(/^✓ (\S+): /gm)].map(([, name]) => name));
   const failed = required.filter((name) => !passed.has(name));
   console.log(`${label}, ${revision}: ${required.length - failed.length}/${required.length}`);
+  const failedExtra = extra.filter((name) => !passed.has(name));
+  if (extra.length > 0)
+    console.log(
+      `${label}, ${revision}, ${alsoCounted}*: ${extra.length - failedExtra.length}/${extra.length}`,
+    );
+  failed.push(...failedExtra);
   if (code === 0 && failed.length === 0) return;
   console.log(`${all}\nFailed: ${failed.join(', ')}`);
   process.exitCode = 1;
