@@ -49,7 +49,11 @@ export function converse(
 ): Conversation {
   const { instructions, caller = LOCAL_CALLER, onQuestion } = options;
   const limits = { maxSteps: readLimit(options, 'maxSteps'), maxTokens: readLimit(options, 'maxTokens') };
-  const memory: Memory = { history: new History(), contextTokens: readLimit(options, 'contextTokens') };
+  const memory: Memory = {
+    history: new History(),
+    contextTokens: readLimit(options, 'contextTokens'),
+    mayOverflowUnseen: model.provider === 'ollama' && options.contextTokens === undefined,
+  };
   const can = { ...NO_ABILITIES, form: Boolean(onQuestion), url: Boolean(onQuestion) };
   const client = { name: 'mcpwright', connection: 'agent', can };
   let isBusy = false;

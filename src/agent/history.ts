@@ -46,11 +46,10 @@ export class History {
     this.entries.push(...task);
   }
 
-  /** Takes back a message that the model never replied to, so that it cannot spoil the later ones. */
-  withdrawUnanswered(): void {
-    if (this.entries.at(-1) !== this.#task.at(-1)) return;
-    this.entries = this.entries.filter((entry) => !this.#task.includes(entry));
-    if (this.#firstTask === this.#task) this.#firstTask = undefined;
+  /** Takes back a message that the API did not accept, so that it cannot spoil the later ones. */
+  withdraw(task: Entry[]): void {
+    this.entries = this.entries.filter((entry) => !task.includes(entry));
+    if (this.#firstTask === task) this.#firstTask = undefined;
   }
 
   /** Gives up the least useful parts first. False if even the task and the latest step do not fit. */

@@ -14,12 +14,16 @@ const MAX_MENDINGS = 6;
 const MAX_PAUSE_MS = 60_000;
 /** What is left of a request that the API found too long. */
 const SHORTEN_TO = 0.6;
+const OLLAMA_CONTEXT = 4096;
+const OLLAMA_NOTICE = `Unless it is set otherwise, Ollama may silently cut a request to ${OLLAMA_CONTEXT} tokens, and this one is longer. Start it with OLLAMA_CONTEXT_LENGTH, and give that number as the context budget.`;
 
 /** What lasts from turn to turn. */
 export interface Memory {
   history: History;
   /** The context budget. It shrinks when the API shows the model's context to be smaller. */
   contextTokens: number;
+  /** Set while an Ollama user who named no budget has not been told of its small context. */
+  mayOverflowUnseen: boolean;
 }
 
 export interface StepRequest {
@@ -51,6 +55,10 @@ export async function nextReply(request: StepRequest): Promise<Reply & { estimat
   if (fixed + history.tokens > budget) {
     if (!history.trim(budget - fixed)) throw contextFull(fixed, budget);
     emit({ type: 'notice', message: `The history was trimmed to fit ${budget} tokens of context.` });
+  }
+  if (memory.mayOverflowUnseen && fixed + history.tokens > OLLAMA_CONTEXT) {
+    memory.mayOverflowUnseen = false;
+    emit({ type: 'notice', message: OLLAMA_NOTICE });
   }
   for (;;) {
     try {

@@ -5,7 +5,7 @@ import { readCall, type WantedCall } from './calls.ts';
 import { unlessCancelled } from './cancel.ts';
 import { partsOfResult, textOf, textPart } from './content.ts';
 import { type Emit, type EndEvent, Stop, type Usage } from './events.ts';
-import { type Said, tokensInSaid } from './history.ts';
+import { type Entry, type Said, tokensInSaid } from './history.ts';
 import type { Model } from './model/providers.ts';
 import type { Reply } from './model/reply.ts';
 import { Repeats } from './repeats.ts';
@@ -59,14 +59,16 @@ export class Turn {
       steps: this.#steps,
       usage: this.#usage,
     });
+    let task: Entry[] = [];
     try {
-      memory.history.beginTurn(await unlessCancelled(readTask(message, requester), this.#signal));
+      task = await unlessCancelled(readTask(message, requester), this.#signal);
+      memory.history.beginTurn(task);
       void this.#followTools();
       while (await this.#step());
       return end({ reason: 'answered' });
     } catch (error) {
-      if (this.#steps === 0) memory.history.withdrawUnanswered();
       if (this.#signal.aborted) return end({ reason: 'cancelled', message: 'Cancelled.' });
+      if (this.#steps === 0) memory.history.withdraw(task);
       if (error instanceof Stop) return end({ reason: error.reason, message: error.message });
       if (!(error instanceof ExplainedError)) throw error;
       return end({ reason: 'error', message: error.explanation, code: failureOf(error)?.code });

@@ -4,6 +4,7 @@ import { EXIT } from '../exit.ts';
 import { harmless, note, paint } from '../output.ts';
 import { reportError } from '../report.ts';
 import type { Chat } from './chat.ts';
+import { checkPiped } from './input.ts';
 
 const PROMPT = '> ';
 /** The lines of a paste arrive closer together than this. */
@@ -42,7 +43,7 @@ export async function chatThroughPipe(chat: Chat, signal?: AbortSignal): Promise
     signal,
   })) {
     if (line.trim() === '') continue;
-    code = await chat.handle(line.trim());
+    code = await chat.handle(checkPiped(line).trim());
     if (code !== EXIT.success || chat.hasEnded) break;
   }
   if (code !== undefined) return code;

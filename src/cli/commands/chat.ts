@@ -4,6 +4,7 @@ import { type ConversationOptions, DEFAULT_LIMITS } from '../../agent/conversati
 import { readName, resolveModel } from '../../agent/model/providers.ts';
 import { UsageError } from '../../core/errors.ts';
 import { Chat } from '../chat/chat.ts';
+import { checkPiped } from '../chat/input.ts';
 import { chatOnTerminal, chatThroughPipe } from '../chat/repl.ts';
 import { withSession } from '../session.ts';
 import { takeTargets } from '../targets.ts';
@@ -42,9 +43,8 @@ export function define(command: Command): void {
     .option('--max-tokens <n>', 'The token budget of one message, in and out', readCount, maxTokens)
     .option(
       '--context-tokens <n>',
-      'Trim the history to keep a request within this',
+      `Trim the history to keep a request within this (default: ${contextTokens})`,
       readCount,
-      contextTokens,
     )
     .option('--max-output-tokens <n>', "The length of one reply (default: the model's limit)", readCount)
     .option('-y, --yes', 'Approve every call without asking')
@@ -61,7 +61,7 @@ async function run(command: Command, words: string[], { model: name, ...options 
   }
   readName(name);
   const typed = words.join(' ');
-  const piped = typed === '-' ? await readAll(process.stdin) : undefined;
+  const piped = typed === '-' ? checkPiped(await readAll(process.stdin)) : undefined;
   if (words.length > 0 && (piped ?? typed).trim() === '') throw new UsageError('The message is empty.');
 
   const isInteractive = words.length === 0 && hasTerminal();
