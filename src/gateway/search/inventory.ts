@@ -9,7 +9,7 @@ const MAX_CALLERS = 64;
 const KEPT_MS = 60_000;
 
 /** All the tools that one caller may use. */
-export interface Inventory {
+interface Inventory {
   tools: Tool[];
   listedAt: number;
   isCurrent: boolean;

@@ -109,7 +109,10 @@ export class HttpLink implements Link {
     call.onmessage = (message) => {
       if ('method' in message) this.onRelated?.(message, options.relatedRequestId as number);
       this.onmessage?.(message);
-      if (!('method' in message)) this.#forget(id);
+      if ('method' in message) return;
+      this.#forget(id);
+      // A server may leave the stream open. Ending it at once would also cost a connection that can be used again.
+      setTimeout(() => void call.close(), GOODBYE_MS).unref();
     };
     this.#calls.set(id, call);
     options.requestSignal?.addEventListener('abort', () => this.#end(id));

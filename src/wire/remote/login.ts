@@ -13,7 +13,7 @@ const WAIT_MINUTES = 10;
 const KNOCK_MS = 30_000;
 
 /** Shows the sign-in page. Where the browser is on another machine, gives the address that it ended at. */
-export type ShowPage = (page: URL, finished: AbortSignal) => Promise<string | undefined>;
+type ShowPage = (page: URL, finished: AbortSignal) => Promise<string | undefined>;
 
 /** Signs in through a browser, and keeps the tokens for `remote` to use. Earlier ones stay until it succeeds. */
 export async function login(given: UrlTarget, name: string | undefined, show: ShowPage): Promise<void> {

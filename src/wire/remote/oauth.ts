@@ -107,9 +107,7 @@ export class Authorization {
       serverUrl: this.#target.url,
       resourceMetadataUrl: challenge.resourceMetadataUrl,
       scope: computeScopeUnion(this.#target.oauth?.scope, this.#credentials.scope, challenge.scope),
-      // Not the entry's fetch: its headers are for the server alone.
-      fetchFn: ((url, init) =>
-        fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) })) as FetchLike,
+      fetchFn: fetchForSignIn,
     };
     try {
       if ((await auth(provider, { ...options, forceReauthorization: isFresh })) === 'AUTHORIZED') return;
@@ -202,4 +200,11 @@ export class Authorization {
       signIn ? 'Check the address and the "oauth" settings, or put a key in "headers".' : login,
     );
   }
+}
+
+/** Not the entry's fetch, whose headers are for the server alone. A kept connection could be stale by the next step. */
+function fetchForSignIn(url: string | URL, init?: RequestInit): Promise<Response> {
+  const headers = new Headers(init?.headers);
+  headers.set('connection', 'close');
+  return fetch(url, { ...init, headers, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 }

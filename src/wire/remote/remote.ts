@@ -16,6 +16,7 @@ import type {
   ToolInfo,
 } from '../../core/service.ts';
 import type { ServerStatus } from '../../core/supervised.ts';
+import { LISTS } from '../subscriptions.ts';
 import { Catalog, type ListMethod } from './catalog.ts';
 import type { Connection } from './connection.ts';
 import { LIST_METHODS, Listings } from './listings.ts';
@@ -169,8 +170,7 @@ export class RemoteServer {
     );
     void Promise.all(others).then(() => this.#catalog.save());
     if (this.#isConfirmed) for (const uri of this.#watched.keys()) this.#changes.publish({ uri });
-    if (this.#hasFailedToList)
-      for (const list of ['tools', 'prompts', 'resources'] as const) this.#changes.publish({ list });
+    if (this.#hasFailedToList) for (const list of LISTS) this.#changes.publish({ list });
     this.#isConfirmed = true;
     this.#hasFailedToList = false;
     this.#stopWhenIdle();

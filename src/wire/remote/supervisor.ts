@@ -12,7 +12,7 @@ const LONGEST_PAUSE_MS = 60_000;
 const STABLE_MS = 30_000;
 const UNASKED_ATTEMPTS = 8;
 
-export interface Duties {
+interface Duties {
   dialect(): Dialect | undefined;
   /** Runs on each new connection before any call does. */
   prepare(connection: Connection): Promise<void>;
