@@ -16,7 +16,9 @@ const signIn = {
   visit: async (page) =>
     new URL((await fetch(page, { redirect: 'manual' })).headers.get('location')).searchParams,
 };
-const service = remote({ url: process.argv.at(-1), oauth }, { signIn });
+// With every scenario starting at once, the suite can stall, and then drop a kept connection as it is being used.
+const headers = { connection: 'close' };
+const service = remote({ url: process.argv.at(-1), headers, oauth }, { signIn });
 const client = {
   connection: 'library',
   can: { form: true, url: true, model: true, modelTools: true, roots: true },
