@@ -1,0 +1,115 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parse } from 'dotenv';
+import { UsageError } from '../core/errors.ts';
+import { digest, isObject } from '../core/json.ts';
+import { readDotenv } from '../toolchain/config/dotenv.ts';
+import { loadConfig } from '../toolchain/config/load.ts';
+import { ConfigFile, writeThroughLinks } from './config-file.ts';
+import { lineEndOf } from './format.ts';
+import type { Host } from './hosts.ts';
+import { ourScript } from './launcher.ts';
+import { variableFor, withoutSecrets } from './secrets.ts';
+import { type HostServer, orMistake, servedBy, toEntry, type Written } from './servers.ts';
+
+const PRESENT = 'It is there already.';
+
+interface Imported {
+  added: HostServer[];
+  skipped: { name: string; reason: string }[];
+  /** Those of the skipped that the config has already. */
+  present: string[];
+  /** The names under which secrets went to `.env`. */
+  variables: string[];
+  /** Whether `.env` had to be added to `.gitignore`. */
+  isNewlyIgnored: boolean;
+  backup: string | undefined;
+}
+
+export function openOurConfig(file: string): ConfigFile {
+  return new ConfigFile({ scope: 'project', file, path: ['mcpServers'] });
+}
+
+/** Adds servers to our config, and their secrets to the `.env` beside it. Nothing there is replaced. */
+export async function importServers(host: Host, servers: HostServer[], file: string): Promise<Imported> {
+  const config = openOurConfig(file);
+  if (config.text.trim()) await loadConfig(file);
+  const dotenvFile = join(dirname(file), '.env');
+  const dotenv = existsSync(dotenvFile) ? await readDotenv(dotenvFile) : {};
+  let secrets: Record<string, string> = {};
+  const added: HostServer[] = [];
+  const skipped: Imported['skipped'] = [];
+
+  for (const server of servers) {
+    const { name } = server;
+    const own = { ...secrets };
+    const entry = withoutSecrets(server.portable, (wanted, secret) => {
+      const variable = variableFor(
+        name,
+        wanted,
+        secret,
+        (each) => own[each] ?? dotenv[each] ?? process.env[each],
+      );
+      if (!(variable in dotenv)) own[variable] = secret;
+      return variable;
+    });
+    const reason = await reasonToSkip(host, server, entry, config);
+    if (reason) skipped.push({ name, reason });
+    else {
+      config.set([name], entry);
+      secrets = own;
+      added.push(server);
+    }
+  }
+  const lines = Object.entries(secrets).map(dotenvLine);
+  const isNewlyIgnored = lines.length > 0 && keepOutOfGit(dirname(file));
+  if (lines.length > 0) append(dotenvFile, lines, 0o600);
+  const present = skipped.filter(({ reason }) => reason === PRESENT).map(({ name }) => name);
+  return { added, skipped, present, variables: Object.keys(secrets), isNewlyIgnored, backup: config.save() };
+}
+
+async function reasonToSkip(
+  host: Host,
+  server: HostServer,
+  entry: Written,
+  config: ConfigFile,
+): Promise<string | undefined> {
+  if (servedBy(server.portable, ourScript())) return 'It runs mcpwright itself.';
+  const read = await orMistake(() => toEntry(host, server));
+  if (read instanceof UsageError) return read.explanation;
+  const old = config.valueAt(['mcpServers', server.name]) ?? config.valueAt(['servers', server.name]);
+  if (!isObject(old)) return undefined;
+  const isSame = Object.entries(entry).every(([key, value]) => digest(old[key]) === digest(value));
+  return isSame ? PRESENT : 'Another server of that name is there, and was kept. Rename one to have both.';
+}
+
+function dotenvLine([name, value]: [string, string]): string {
+  const line = ["'", '`', '"']
+    .map((quote) => `${name}=${quote}${value}${quote}`)
+    .find((each) => parse(each)[name] === value);
+  if (line) return line;
+  throw new UsageError(`The value for ${name} cannot be written in a .env file, so nothing was imported.`, {
+    hint: "Put a variable reference in its place in the host's file.",
+  });
+}
+
+function keepOutOfGit(folder: string): boolean {
+  const git = (...args: string[]): boolean =>
+    spawnSync('git', args, { cwd: folder, windowsHide: true }).status === 0;
+  if (git('-c', 'core.fsmonitor=false', 'ls-files', '--error-unmatch', '.env')) {
+    throw new UsageError('git tracks the .env here, so the secrets cannot go there. Nothing was imported.', {
+      hint: 'Run "git rm --cached .env", or import in another folder.',
+    });
+  }
+  const file = join(folder, '.gitignore');
+  if (existsSync(file) && /^\/?\.env\*?\s*$/m.test(readFileSync(file, 'utf8'))) return false;
+  append(file, ['.env']);
+  return true;
+}
+
+function append(file: string, lines: string[], newMode?: number): void {
+  const old = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  const eol = lineEndOf(old);
+  writeThroughLinks(file, `${old}${/[^\r\n]$/.test(old) ? eol : ''}${lines.join(eol)}${eol}`, newMode);
+}

@@ -1,0 +1,56 @@
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { basename, delimiter, dirname, join, relative, resolve } from 'node:path';
+import which from 'which';
+import { digest } from '../core/json.ts';
+import { dataFolder } from '../core/paths.ts';
+import { VERSION } from '../core/version.ts';
+
+/** The packages that npx has fetched for one command. npm may clear them at any time. */
+const NPX_CACHE = /^.*[\\/]_npx[\\/][^\\/]+[\\/]node_modules(?=[\\/])/;
+
+/** The command line of the copy that is running. */
+export function ourScript(): string {
+  return join(dirname(createRequire(import.meta.url).resolve('mcpwright/package.json')), 'dist', 'cli.js');
+}
+
+/** Node and our command line, at paths that will still be there tomorrow. */
+export function lastingLauncher(): [node: string, script: string] {
+  // Homebrew deletes a version's folder at each upgrade, and keeps a link to the current one.
+  const linked = process.execPath.replace(/\/Cellar\/(node[^/]*)\/[^/]+\//, '/opt/$1/');
+  return [lasting(existsSync(linked) ? linked : process.execPath), lasting(ourScript())];
+}
+
+/** A file in the npx cache is copied to the data folder, with the packages that it needs. */
+function lasting(file: string): string {
+  const packages = NPX_CACHE.exec(file)?.[0];
+  if (!packages) return file;
+  // Two builds may have one version number; the names of their chunks differ.
+  const dist = dirname(ourScript());
+  const build = digest([packages, readdirSync(dist), readFileSync(ourScript(), 'utf8')]).slice(0, 8);
+  const folder = join(dataFolder(), 'copies', `${VERSION}-${build}`);
+  if (!existsSync(folder)) {
+    const draft = `${folder}.${process.pid}`;
+    try {
+      cpSync(packages, join(draft, 'node_modules'), { recursive: true, verbatimSymlinks: true });
+      renameSync(draft, folder);
+    } finally {
+      rmSync(draft, { recursive: true, force: true });
+    }
+  }
+  return join(folder, 'node_modules', relative(packages, file));
+}
+
+/** The PATH of the user's shell, without what npx has added for this one command. */
+export function shellPath(): string {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return folders.filter((folder) => !NPX_CACHE.test(folder)).join(delimiter);
+}
+
+/** The full path of a program, as a process with this PATH and working folder would find it. */
+export function findProgram(command: string, path: string, cwd: string): string | undefined {
+  const named = /[\\/]/.test(command) ? resolve(cwd, command) : command;
+  const found = which.sync(named, { path: path || delimiter, nothrow: true });
+  // fnm makes a link to the folder for each shell, and removes it later.
+  return found ? join(realpathSync(dirname(found)), basename(found)) : undefined;
+}
