@@ -1,7 +1,7 @@
 // npm run conformance [-- PART…]: the official judges against the built package.
 import { prepare } from '../scripts/lib/project.mjs';
 
-const PARTS = ['server', 'inspector'];
+const PARTS = ['server', 'gateway', 'client', 'inspector'];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 await prepare('conformance');

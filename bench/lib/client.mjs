@@ -14,7 +14,8 @@ const ENVELOPE = {
 
 /** Connects to what `startMeasured` gave, and returns `request(method, params)`, which gives the result. */
 export async function connect(server, revision, headers = {}) {
-  const send = server.url ? overHttp(server.url, revision, headers) : overStdio(server.child);
+  const agent = new Agent({ keepAlive: true });
+  const send = server.url ? overHttp(server.url, agent, revision, headers) : overStdio(server.child);
   let lastId = 0;
   async function request(method, params = {}) {
     const id = ++lastId;
@@ -31,7 +32,7 @@ export async function connect(server, revision, headers = {}) {
     await request('initialize', { protocolVersion: revision, capabilities: {}, clientInfo });
     await send({ jsonrpc: '2.0', method: 'notifications/initialized' });
   }
-  return request;
+  return Object.assign(request, { hangUp: () => agent.destroy() });
 }
 
 function overStdio(child) {
@@ -49,8 +50,7 @@ function overStdio(child) {
     });
 }
 
-function overHttp(url, revision, given) {
-  const agent = new Agent({ keepAlive: true });
+function overHttp(url, agent, revision, given) {
   const { hostname, port, pathname: path } = new URL(url);
   const fixed = {
     'content-type': 'application/json',

@@ -10,6 +10,7 @@ const ROUNDS = 5;
 const WARM_UP_MS = 6000;
 const SERVERS = [
   { label: 'mcpwright', file: 'mcpwright.mjs' },
+  { label: 'no guards', file: 'unguarded.mjs' },
   { label: 'SDK v2', file: 'sdk.mjs' },
   { label: 'tmcp', file: 'tmcp.mjs' },
   { label: 'tmcp on srvx', file: 'tmcp.mjs', flag: 'srvx', only: 'http' },
@@ -52,15 +53,22 @@ async function measure({ transport, revision, calls, note }) {
 }
 
 const rows = [
-  ['µs of CPU per call', ...SERVERS.map(({ label }) => label), 'best peer ÷ ours', 'SDK v2 ÷ ours'],
+  [
+    'µs of CPU per call',
+    ...SERVERS.map(({ label }) => label),
+    'best peer ÷ ours',
+    '÷ no guards',
+    'SDK v2 ÷ ours',
+  ],
 ];
 for (const work of WORK.filter((_, index) => (process.env.ROWS ?? `${index}`).includes(index))) {
   const costs = await measure(work);
-  const [ours, ...peers] = costs.values();
+  const [ours, unguarded, ...peers] = costs.values();
   rows.push([
     `${work.transport}, ${work.revision}${work.note ? `, ${Math.round(Buffer.byteLength(work.note) / 1000)} KB each way` : ''}`,
     ...SERVERS.map(({ label }) => costs.get(label)?.toFixed(1) ?? '-'),
     `${(Math.min(...peers) / ours).toFixed(2)}x`,
+    `${(Math.min(...peers) / unguarded).toFixed(2)}x`,
     `${(costs.get('SDK v2') / ours).toFixed(2)}x`,
   ]);
 }
