@@ -78,10 +78,9 @@ function checkContents(root) {
 const tools = folder('tools');
 run(tools, 'npm', 'install', packInto(tools, fromRoot()));
 const project = join(scratch, '我的 notes');
-run(tools, 'npx', '--no', 'mcpwright', 'new', project, '--yes', '--no-install');
+run(tools, 'npx', '--no', 'mcpwright', 'new', project, '--yes');
 rmSync(tools, { recursive: true });
 
-run(project, 'npm', 'install');
 writeFileSync(join(project, '.env'), `NOTES_API_KEY=${SECRET}\n`);
 run(project, 'npm', 'test');
 const found = run(

@@ -104,6 +104,7 @@ test('markers are added where there are none, and never guessed at', () => {
   const once = withMarkedPart(example, 'part $&', 'A.md');
   expect(once).toBe(`${example}\n\n${START}\n\npart $&\n\n${END}\n`);
   expect(withMarkedPart(once, 'part $&', 'A.md')).toBe(once);
+  expect(withMarkedPart(`${START}\rold\r${END}`, 'new', 'A.md')).toBe(`${START}\r\rnew\r\r${END}`);
   expect(() => withMarkedPart(`${START}\nMine.`, '', 'A.md')).toThrow('start on line 1');
   expect(() => withMarkedPart(`${END}\n${START}`, '', 'A.md')).toThrow('not one pair');
   expect(() => withMarkedPart('\n```\ncode', '', 'A.md')).toThrow('A.md:2');

@@ -197,7 +197,7 @@ test.skipIf(process.platform === 'win32')(
     expect(await exited).toBe(0);
     expect(result.content).toEqual([{ type: 'text', text: 'hi' }]);
     expect(variables).toEqual({ HOST: '127.0.0.1' });
-    expect(args[1]).toMatch(/^@modelcontextprotocol\/inspector@\d+\.\d+\.\d+$/);
+    expect(args[2]).toMatch(/^@modelcontextprotocol\/inspector@\d+\.\d+\.\d+$/);
     expect(existsSync(args.at(-1))).toBe(false);
     expect(() => process.kill(pid, 0)).toThrow();
   },

@@ -30,7 +30,7 @@ export function startInspector(name: string, url: string, show: (line: string) =
   const inherited = Object.entries(process.env).filter(([variable]) => !UNSAFE_SETTINGS.test(variable));
   const child = startTree({
     command: 'npx',
-    args: ['--yes', INSPECTOR, '--web', '--config', config],
+    args: ['--yes', '--loglevel=error', INSPECTOR, '--web', '--config', config],
     env: { ...(Object.fromEntries(inherited) as Record<string, string>), HOST: '127.0.0.1' },
   });
   for (const input of [child.stdout, child.stderr]) {

@@ -7,12 +7,12 @@ const FENCE = /^ {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)/;
 
 /** A page with `part` between its markers, which are added at its end if it has none. No other byte changes. */
 export function withMarkedPart(page: string, part: string, label: string): string {
-  const newline = /\r?\n/.exec(page)?.[0] ?? '\n';
+  const newline = /\r\n?|\n/.exec(page)?.[0] ?? '\n';
   const body = `\n${part}\n\n`.replaceAll('\n', newline);
-  const lines = page.split(/(?<=\n)/);
+  const lines = page.split(/(?<=\n|\r(?!\n))/);
   const markers = markersIn(lines, label);
   if (markers.length === 0) {
-    const gap = page.trim() === '' ? '' : newline.repeat(page.endsWith('\n') ? 1 : 2);
+    const gap = page.trim() === '' ? '' : newline.repeat(page.endsWith(newline) ? 1 : 2);
     return `${page}${gap}${START}${newline}${body}${END}${newline}`;
   }
   const [start, end] = markers;
