@@ -9,6 +9,8 @@ export interface ServerStatus {
   /** How often it has stopped unasked. */
   crashes?: number | undefined;
   error?: string | undefined;
+  /** Why it last failed, once it is running or idle again. */
+  lastError?: string | undefined;
   retryAt?: string | undefined;
 }
 

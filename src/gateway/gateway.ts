@@ -7,7 +7,7 @@ import type { GatewayEntries, GatewayOptions, Profiles } from './entry.ts';
 import { createGather } from './gather.ts';
 import { Lineup, type Parts } from './lineup.ts';
 import type { Member } from './member.ts';
-import { type EntryStatus, statusOf } from './status.ts';
+import { type EntryStatus, type Inspected, statusOf } from './status.ts';
 import { Usage } from './usage.ts';
 import type { View } from './view.ts';
 import { Watcher } from './watch.ts';
@@ -23,6 +23,7 @@ export interface Gateway extends Service {
   replace(entries: GatewayEntries, profiles?: Profiles): Promise<void>;
   profiles(): string[];
   status(profile?: string): EntryStatus[];
+  inspect(): Inspected[];
 }
 
 /** Several servers as one. Closing it closes them. */
@@ -139,6 +140,12 @@ export function gateway(entries: GatewayEntries, options: GatewayOptions = {}): 
     },
     profiles: () => Object.keys(lineup.profiles),
     status: (profile) => (profile === undefined ? lineup : lineup.view(profile)).members.map(statusOf),
+    inspect: () =>
+      lineup.members.map((member) => ({
+        status: statusOf(member),
+        service: member.service,
+        list: (kind, options) => member.list(kind, options),
+      })),
   };
 }
 

@@ -23,9 +23,13 @@ const schema: StoreSchema<{ state: { server: string; caller: string; key: string
   ],
 };
 
+export function stateIn(store: Store): StateStore {
+  return (...scope) => createState(store, ...scope);
+}
+
 /** Gives the handlers inside it their `ctx.state`. */
 export function provideState(store: Store): Middleware {
-  const state: StateStore = (...scope) => createState(store, ...scope);
+  const state = stateIn(store);
   return (inner) => ({ ...inner, handle: (call) => inner.handle({ ...call, state }) });
 }
 

@@ -12,6 +12,8 @@ export type { StoreSchema };
 
 export interface Store {
   readonly engine: 'sqlite' | 'postgres';
+  /** On SQLite, the file, unless the store is in memory. */
+  readonly file: string | undefined;
   /** On PostgreSQL, the schema that holds the tables. */
   readonly namespace: string | undefined;
   /** The database, with this schema migrated. Nothing is loaded or opened before the first call. */
@@ -68,6 +70,7 @@ export function createStore({ file = join(dataFolder(), 'store.db'), log }: Stor
 
   return {
     engine: address ? 'postgres' : 'sqlite',
+    file: address || file === ':memory:' ? undefined : file,
     namespace: address?.schema,
     open<Tables>(schema: StoreSchema<Tables>) {
       const ready = opened.get(schema.name) ?? prepare(schema);

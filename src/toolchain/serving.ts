@@ -7,6 +7,7 @@ import { listenOnStdio } from '../wire/stdio.ts';
 import { createEndpoint } from './endpoint.ts';
 import type { ServeHttpOptions } from './http.ts';
 import { ownProcess } from './process.ts';
+import { startReporting } from './reporting.ts';
 import { guarded, type Runtime, type StackOptions } from './runtime.ts';
 
 export interface ServingOptions extends StackOptions {
@@ -46,8 +47,15 @@ export async function startServing(
 ): Promise<Serving> {
   const drainMs = milliseconds(options.drainTimeout ?? (options.http === undefined ? '5s' : '10s'));
   const service = guarded(unguarded, runtime, options);
-  const endpoint = createEndpoint(service, runtime);
+  let host: string | undefined;
+  const handle: Service['handle'] = (call) => {
+    host ??= call.client.name;
+    return service.handle(call);
+  };
+  // On stdio there is one client, whose name tells this process from the others in the console.
+  const endpoint = createEndpoint(options.http === undefined ? { ...service, handle } : service, runtime);
   const listener = await listen(endpoint, runtime, options);
+  const reporting = startReporting({ service: unguarded, url: listener.url, host: () => host }, runtime);
 
   const deadline = new AbortController();
   let begin: (() => void) | undefined;
@@ -57,7 +65,7 @@ export async function startServing(
     const timer = setTimeout(() => deadline.abort(), drainMs);
     await endpoint.drain(deadline.signal);
     clearTimeout(timer);
-    for (const part of [listener, service, runtime]) {
+    for (const part of [listener, reporting, service, runtime]) {
       const closing = part.close().catch((error) => runtime.log.error('Shutting down failed', { error }));
       await Promise.race([closing, sleep(CLOSE_LIMIT_MS, undefined, { ref: options.ownProcess !== false })]);
     }

@@ -33,6 +33,7 @@ export class Supervisor {
   #failure: { error: ToolError; retryAt: number; refusesCalls: boolean } | undefined;
   #failuresInARow = 0;
   #crashes = 0;
+  #lastError: string | undefined;
 
   constructor(upstream: Upstream, duties: Duties) {
     this.#upstream = upstream;
@@ -91,10 +92,10 @@ export class Supervisor {
 
   status(): ServerStatus {
     const crashes = this.#crashes || undefined;
-    if (this.#connection) return { state: 'running', crashes };
+    if (this.#connection) return { state: 'running', crashes, lastError: this.#lastError };
     const error = this.#failure?.error.explanation;
     if (this.#starting && !this.#failure?.refusesCalls) return { state: 'starting', crashes, error };
-    if (!this.#failure) return { state: 'idle', crashes };
+    if (!this.#failure) return { state: 'idle', crashes, lastError: this.#lastError };
     return { state: 'failed', crashes, error, retryAt: new Date(this.#failure.retryAt).toISOString() };
   }
 
@@ -156,6 +157,7 @@ export class Supervisor {
       LONGEST_PAUSE_MS,
     );
     this.#failure = { error, refusesCalls, retryAt: Date.now() + pause };
+    this.#lastError = error.message;
     clearTimeout(this.#comeback);
     if (count > UNASKED_ATTEMPTS) return;
     const comeBack = (): void => {
