@@ -11,6 +11,7 @@ const layers = {
   servers: ['core', 'author', 'store'],
   agent: ['core'],
   toolchain: inner,
+  console: [...inner, 'toolchain'],
   testing: [...inner, 'toolchain'],
 };
 
@@ -27,6 +28,12 @@ module.exports = {
       severity: 'error',
       from: { path: '^src/', pathNot: '^src/wire/' },
       to: { path: '@modelcontextprotocol/', dependencyTypesNot: ['type-only'] },
+    },
+    {
+      name: 'the-page-runs-in-a-browser',
+      severity: 'error',
+      from: { path: '^src/console/page/' },
+      to: { pathNot: '^src/console/page/|node_modules/preact/', dependencyTypesNot: ['type-only'] },
     },
     {
       name: 'no-cycles',

@@ -45,8 +45,24 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
+const page = await build({
+  absWorkingDir: root,
+  entryPoints: ['page.tsx', 'page.css', 'index.html', 'icon.svg'].map((file) => `src/console/page/${file}`),
+  outdir: 'dist/console',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  format: 'esm',
+  target: ['chrome123', 'firefox120', 'safari17.5'],
+  charset: 'utf8',
+  minify: true,
+  metafile: true,
+  logLevel: 'warning',
+});
+
 const libraries = new Set(
-  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  Object.keys({ ...metafile.inputs, ...page.metafile.inputs }).flatMap(
+    (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+  ),
 );
 const notices = [...libraries].sort().map((folder) => {
   const licence = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));

@@ -7,12 +7,13 @@ interface Announcement {
   /** Absent on stdio. */
   url: string | undefined;
   needsKey: boolean;
+  hasConsole?: boolean;
   plan: Plan;
   log: Log;
 }
 
 /** Tells whoever started `serve` what it is waiting for and what to try next. */
-export function announce({ url, needsKey, plan, log }: Announcement): void {
+export function announce({ url, needsKey, hasConsole, plan, log }: Announcement): void {
   const servers = plan.entries.map(({ name }) => name).join(', ');
   const keySource = process.env.MCPWRIGHT_API_KEY ? 'MCPWRIGHT_API_KEY' : localKeyFile();
   const key = needsKey ? keySource : undefined;
@@ -24,6 +25,7 @@ export function announce({ url, needsKey, plan, log }: Announcement): void {
     ? [
         `Serving ${servers} at ${url}`,
         key ? `Clients send "Authorization: Bearer KEY". The key is in ${key}` : 'No key is needed.',
+        ...(hasConsole ? [`Approvals and activity are at ${new URL('console', url)}`] : []),
         '',
         'Try it from another terminal:',
         `  npx mcpwright list ${url}`,

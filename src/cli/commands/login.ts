@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { requireAgreement } from '../../toolchain/agreement.ts';
 import { login } from '../../wire/remote/login.ts';
 import type { UrlTarget } from '../../wire/remote/target.ts';
+import { openInBrowser } from '../browser.ts';
 import { harmless, note, print, printJson } from '../output.ts';
 import { planOf } from '../targets.ts';
 import { askLine, hasTerminal } from '../terminal.ts';
@@ -64,16 +64,4 @@ async function findEntry(command: Command, key: string): Promise<UrlTarget> {
     });
   }
   return source;
-}
-
-/** No shell is involved, since the address comes from the server. If it fails, the address is on the screen. */
-function openInBrowser({ href }: URL): void {
-  const openers: Record<string, string[]> = {
-    darwin: ['open'],
-    win32: ['rundll32', 'url.dll,FileProtocolHandler'],
-  };
-  const [program = 'xdg-open', ...args] = openers[process.platform] ?? [];
-  spawn(program, [...args, href], { stdio: 'ignore', detached: true })
-    .on('error', () => {})
-    .unref();
 }

@@ -1,8 +1,9 @@
+import type { RequestListener } from 'node:http';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { LOG_LEVELS, type LogLevel } from '../../core/log.ts';
 import { openToolchain } from '../../toolchain/open.ts';
-import { createRuntime } from '../../toolchain/runtime.ts';
+import { createRuntime, type Runtime } from '../../toolchain/runtime.ts';
 import { startServing } from '../../toolchain/serving.ts';
 import { claimStdout } from '../../wire/stdout.ts';
 import { planOf, takeTargets } from '../targets.ts';
@@ -10,6 +11,7 @@ import { planOf, takeTargets } from '../targets.ts';
 interface Options {
   http?: string | true;
   auth: boolean;
+  console: boolean;
   allowOrigin?: string[];
   allowHost?: string[];
   toolSearch: boolean;
@@ -29,6 +31,7 @@ export function define(command: Command): void {
   takeTargets(command)
     .option('--http [address]', 'Serve on HTTP at [host:]port (default: 127.0.0.1, and PORT or 3000)')
     .option('--no-auth', 'Take HTTP requests without a key (on loopback only)')
+    .option('--no-console', "Leave out the operator's page at /console")
     .option('--allow-origin <origin...>', 'Web origins that may call the server')
     .option('--allow-host <name...>', "Further names for the Host header, such as a proxy's")
     .option('--no-tool-search', 'List every tool, even past 50')
@@ -60,6 +63,7 @@ async function run(command: Command): Promise<void> {
     allowedOrigins: [...(toolchain.http.allowedOrigins ?? []), ...allowOrigin],
     allowedHosts: [...(toolchain.http.allowedHosts ?? []), ...allowHost],
     hasProfile: toolchain.hasProfile,
+    console: options.console ? lazyConsole(runtime) : undefined,
   };
   const serving = await startServing(toolchain.service, runtime, {
     ...toolchain.guardOptions,
@@ -71,9 +75,17 @@ async function run(command: Command): Promise<void> {
 
   if (serving.url || process.stdin.isTTY) {
     const { announce } = await import('../announce.ts');
-    announce({ url: serving.url, needsKey: auth, plan, log: runtime.log });
+    announce({ url: serving.url, needsKey: auth, hasConsole: options.console, plan, log: runtime.log });
   }
   await serving.closed;
+}
+
+function lazyConsole(runtime: Runtime): RequestListener {
+  let loading: Promise<RequestListener> | undefined;
+  return async (request, response) => {
+    loading ??= import('../../console/handler.ts').then(({ consoleHandler }) => consoleHandler(runtime));
+    (await loading)(request, response);
+  };
 }
 
 export function readAddress(given: string | true): { host: string | undefined; port: number | undefined } {

@@ -30,6 +30,7 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
       `  mcpwright approve ${id}`,
       'or, where mcpwright is not installed:',
       `  npx -y mcpwright approve ${id}`,
+      'They can also approve it on the web page that "mcpwright console" opens.',
       'Once they have, make this same call again, with the same arguments. You cannot approve it yourself.',
     ];
     return new ToolError(`"${subject.tool}" needs a person's approval, and was not run.`, {

@@ -3,6 +3,7 @@ import { ToolError } from '../../core/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { remember } from './remembered.ts';
 import type { Subject } from './subject.ts';
+import { schema } from './tables.ts';
 import { openLive, rowFor } from './tickets.ts';
 
 const MAX_PENDING_PER_CALLER = 100;
@@ -55,10 +56,21 @@ export async function takeDenial(store: Store, { fingerprint }: Subject): Promis
   return (await deletion.executeTakeFirstOrThrow()).numDeletedRows > 0;
 }
 
-/** Oldest first. */
-export async function pendingApprovals(store: Store): Promise<PendingApproval[]> {
+/** Oldest first. It neither writes nor reads any arguments, so it can be asked often. */
+export async function pendingIds(store: Store): Promise<string[]> {
+  const db = await store.open(schema);
+  const query = db.selectFrom('approvals').select('id').where('state', '=', 'pending');
+  const rows = await query.where('expires_at', '>', Date.now()).orderBy('created_at').execute();
+  return rows.map(({ id }) => id);
+}
+
+/** Oldest first; with an id, only that one. */
+export async function pendingApprovals(store: Store, id?: string): Promise<PendingApproval[]> {
   const db = await openLive(store);
-  const query = db.selectFrom('approvals').selectAll().where('state', '=', 'pending');
+  const query = db
+    .selectFrom('approvals')
+    .selectAll()
+    .where((where) => where.and({ state: 'pending', ...(id !== undefined && { id }) }));
   return (await query.orderBy('created_at').execute()).map((row) => ({
     id: row.id,
     caller: row.caller,

@@ -69,7 +69,8 @@ export function subjectOf(
 // Whatever has no shape of its own, or changes the order of the text around it.
 const UNSEEN = /(?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]){1,4096}/gu;
 
-function visible(text: string): string {
+/** One line, with whatever cannot be seen spelled out. */
+export function visible(text: string): string {
   const spell = (run: string): string =>
     Buffer.from(run, 'utf16le').swap16().toString('hex').replace(/..../g, '\\u$&');
   return text

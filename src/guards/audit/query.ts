@@ -24,7 +24,7 @@ export interface AuditRecord extends Omit<AuditRow, 'time' | 'arguments' | 'dura
 }
 
 /** Queries take this many ids at a time, so that a long one never holds up the calls of its process. */
-export const STRIDE = 16_384;
+export const STRIDE = 4096;
 const PAGE_ROWS = 1000;
 const POLL_MS = 200;
 
@@ -67,7 +67,7 @@ async function startOfLast(
 ): Promise<number> {
   let start = last + 1;
   for (let high = last, wanted = count; high >= first && wanted > 0; high -= STRIDE) {
-    const query = matching(db, filter, high - STRIDE + 1, high).select('id');
+    const query = matching(db, filter, Math.max(high - STRIDE + 1, first), high).select('id');
     const rows = await query.orderBy('id', 'desc').limit(Math.min(wanted, STRIDE)).execute();
     start = Number(rows.at(-1)?.id ?? start);
     wanted -= rows.length;
@@ -76,11 +76,21 @@ async function startOfLast(
   return start;
 }
 
+/** Which of these `started` records are still there, because their calls have not ended. */
+export async function stillStarted(store: Store, ids: readonly number[]): Promise<number[]> {
+  if (ids.length === 0) return [];
+  const db = await store.open(auditSchema);
+  const rows = await db.selectFrom('audit').select('id').where('id', 'in', ids).execute();
+  return rows.map(({ id }) => Number(id));
+}
+
 export interface ReadOptions {
   /** Only the last so many. */
   limit?: number | undefined;
   /** Only records with a lower id, for paging back. */
   before?: number | undefined;
+  /** Only records with a higher id. */
+  after?: number | undefined;
   /** Goes on with new records until this aborts. */
   follow?: AbortSignal | undefined;
 }
@@ -91,11 +101,12 @@ export async function* readAudit(
   filter: AuditFilter = {},
   options: ReadOptions = {},
 ): AsyncGenerator<AuditRecord[]> {
-  const { limit, before = Number.POSITIVE_INFINITY, follow } = options;
+  const { limit, after = 0, before = Number.POSITIVE_INFINITY, follow } = options;
   const db = await store.open(auditSchema);
   const range = await idRange(db);
   let last = Math.min(range.last, before - 1);
-  let low = limit === undefined ? range.first : await startOfLast(db, filter, limit, range.first, last);
+  const first = Math.max(range.first, after + 1);
+  let low = limit === undefined ? first : await startOfLast(db, filter, limit, first, last);
   while (!follow?.aborted) {
     if (low <= last) {
       const high = Math.min(low + STRIDE - 1, last);

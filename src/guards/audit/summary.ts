@@ -2,22 +2,15 @@ import { setImmediate } from 'node:timers/promises';
 import type { Store } from '../../store/store.ts';
 import { type AuditFilter, matching, STRIDE } from './query.ts';
 import { auditSchema, idRange } from './table.ts';
+import { type Figures, type Tally, tallyFor } from './tally.ts';
 
 export const GROUPINGS = ['name', 'server', 'caller', 'client'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-export interface AuditSummary {
+export interface AuditSummary extends Figures {
   /** The tool, server, caller or client that these calls share. */
   name: string;
-  count: number;
-  errors: number;
-  refused: number;
-  /** Milliseconds, over the calls that ran to an end. */
-  p50: number | null;
-  p95: number | null;
 }
-
-type Tally = Pick<AuditSummary, 'count' | 'errors' | 'refused'> & { durations: Map<number, number> };
 
 /** The busiest first. A call that asked questions counts once, by its last round. */
 export async function summariseAudit(
@@ -35,30 +28,11 @@ export async function summariseAudit(
       .groupBy(['duration', by, 'outcome'])
       .execute();
     for (const { label, outcome, duration, calls } of groups) {
-      const tally = tallies.get(label ?? '') ?? { count: 0, errors: 0, refused: 0, durations: new Map() };
-      tallies.set(label ?? '', tally);
-      const count = Number(calls);
-      tally.count += count;
-      if (outcome === 'error') tally.errors += count;
-      if (outcome === 'refused') tally.refused += count;
-      else if (duration !== null) tally.durations.set(duration, (tally.durations.get(duration) ?? 0) + count);
+      tallyFor(tallies, label ?? '').add(outcome, duration, Number(calls));
     }
     await setImmediate();
   }
   return [...tallies]
-    .map(([name, { durations, ...counts }]) => {
-      const sorted = [...durations].sort(([a], [b]) => a - b);
-      return { name, ...counts, p50: percentile(sorted, 50), p95: percentile(sorted, 95) };
-    })
+    .map(([name, tally]) => ({ name, ...tally.figures() }))
     .sort((a, b) => b.count - a.count || (a.name < b.name ? -1 : 1));
-}
-
-/** By nearest rank, so that the figure is the duration of a real call. */
-function percentile(sorted: [duration: number, count: number][], percent: number): number | null {
-  let rank = Math.ceil((sorted.reduce((total, [, count]) => total + count, 0) * percent) / 100);
-  for (const [duration, count] of sorted) {
-    rank -= count;
-    if (rank <= 0) return duration;
-  }
-  return null;
 }

@@ -23,6 +23,8 @@ export interface HttpOptions extends BrowserRules, SessionLimits {
   /** Limits every caller to this profile. */
   profile?: string | undefined;
   hasProfile?: ((name: string) => boolean) | undefined;
+  /** Answers under `/console`, and does its own authentication. */
+  console?: ((request: IncomingMessage, response: ServerResponse) => void) | undefined;
 }
 
 export interface HttpListener {
@@ -68,7 +70,8 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
         const caller = narrow(verified, profile, response);
         if (caller) transports[transport === 'mcp' ? 'streamable' : 'sse'](request, response, caller);
       });
-    } else if (resourceMetadata && path.startsWith(METADATA_PATH))
+    } else if (options.console && /^\/console(\/|$)/.test(path)) options.console(request, response);
+    else if (resourceMetadata && path.startsWith(METADATA_PATH))
       sendJson(response, 200, JSON.stringify(resourceMetadata));
     else refuse(response, 404, 'Nothing is here. The MCP endpoint is /mcp.');
   }
