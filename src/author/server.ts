@@ -46,7 +46,7 @@ export function server(options: ServerOptions): Server {
   const catalog = new Catalog(name);
   catalog.add(options);
   const handlers = createHandlers(catalog, name, options.pageSize);
-  const changes = new ChangeHub();
+  const changes = new ChangeHub(name);
   let backgroundTools: string[] | undefined;
 
   const service: Service = {
