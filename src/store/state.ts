@@ -30,7 +30,12 @@ export function stateIn(store: Store): StateStore {
 /** Gives the handlers inside it their `ctx.state`. */
 export function provideState(store: Store): Middleware {
   const state = stateIn(store);
-  return (inner) => ({ ...inner, handle: (call) => inner.handle({ ...call, state }) });
+  return (inner) => ({
+    ...inner,
+    handle: (call) => inner.handle({ ...call, state }),
+    // Finding the owner of a resource may list resources, and a list may read state.
+    locate: (call) => inner.locate(call.method === 'tools/call' ? call : { ...call, state }),
+  });
 }
 
 function createState(store: Store, server: string, caller: string, beforeChange: () => void): State {
