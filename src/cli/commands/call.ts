@@ -10,6 +10,7 @@ import { parseWords, readArguments } from '../arguments.ts';
 import { printContent, textOfPart } from '../content.ts';
 import { commandOn, exampleCall } from '../example.ts';
 import { exitCodeOf } from '../exit.ts';
+import { followJob } from '../follow-job.ts';
 import { harmless, note, paint, printJson } from '../output.ts';
 import { type Session, withSession } from '../session.ts';
 import { parametersOf } from '../signature.ts';
@@ -34,7 +35,8 @@ export function define(command: Command): void {
       await withSession(command, { approveAll: yes }, async (session) => {
         const tool = await findTool(name, session);
         const args = readArguments(typed, schemaOf(tool));
-        const result = await session.request('tools/call', { name, arguments: args });
+        const reply = await session.request('tools/call', { name, arguments: args });
+        const result = await followJob(name, reply, session);
         process.exitCode = exitCodeOf(failureOf(result));
         if (json) printJson(result);
         else if (result.isError) printFailure(result, tool, session);
