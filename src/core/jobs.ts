@@ -7,6 +7,9 @@ export const CANCEL_JOB = 'cancel_job';
 /** The failure code for a call to a `background: 'required'` tool from a client without tasks. */
 export const TASKS_REQUIRED = 'tasks_required';
 
+/** How long a job is kept after its last step. */
+export const JOB_RETENTION_MS = 24 * 3_600_000;
+
 const JOB_KEY = 'mcpwright/job';
 
 /** What a tool that runs as a job adds to its `ToolInfo`. */

@@ -2,7 +2,6 @@ import { type ActionCall, aroundAction } from '../core/around.ts';
 import { ToolError } from '../core/errors.ts';
 import type { Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
-import type { Watched } from './start.ts';
 
 /** One server's running calls, and those that wait, first come first served. */
 class Slots {
@@ -58,7 +57,7 @@ class Slots {
 /** Bounds the calls that one server runs at once. Inside the timeout, it holds a slot until the work ends. */
 export function concurrency(rulesFor: RulesFor): Middleware {
   const servers = new Map<string, Slots>();
-  return aroundAction(async (call: Watched<ActionCall>, next) => {
+  return aroundAction(async (call, next) => {
     const slots = servers.get(call.server.name) ?? new Slots();
     servers.set(call.server.name, slots);
     const turn = slots.take(call, rulesFor(call));

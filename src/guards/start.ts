@@ -4,11 +4,8 @@ import { INVALID_PARAMS, RequestError } from '../core/errors.ts';
 import { failureOf } from '../core/outcomes.ts';
 import type { Call, Method, Outcome } from '../core/service.ts';
 
-/** A call that tells outer guards when it has passed all the guards, and its work begins. */
-export type Watched<C = Call<Method>> = C & { onStart?: (() => void) | undefined };
-
-/** A copy of the call that also tells `listener`. */
-export function watchStart<C extends Watched>(call: C, listener: () => void): C {
+/** A copy of the call that also tells `listener` when its work begins. */
+export function watchStart<C extends Call<Method>>(call: C, listener: () => void): C {
   const onStart = (): void => {
     listener();
     call.onStart?.();

@@ -1,8 +1,8 @@
 import { type ActionCall, aroundAction } from '../core/around.ts';
 import { ToolError } from '../core/errors.ts';
-import type { Middleware } from '../core/service.ts';
+import type { Call, Method, Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
-import { type Watched, watchStart } from './start.ts';
+import { watchStart } from './start.ts';
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -16,7 +16,7 @@ export function timeout(rulesFor: RulesFor): Middleware {
 }
 
 /** Aborts `work` and rejects when time is up. A cancelled call is still awaited, so its result is not lost. */
-export function withDeadline<C extends Watched, T>(
+export function withDeadline<C extends Call<Method>, T>(
   call: C,
   rules: Pick<Rules, 'timeout' | 'maxTimeout'>,
   work: (call: C) => Promise<T>,

@@ -65,26 +65,29 @@ export class Board {
   }
 
   async *follow(caller: string, id: string, signal: AbortSignal): AsyncIterable<Job> {
-    const stop = new AbortController();
-    const abort = (): void => stop.abort();
-    const changes = new ChangeQueue(stop.signal);
+    const changes = new ChangeQueue(signal);
     const follower: Follower = { revision: -1, wake: () => changes.push({ uri: id }) };
-    signal.addEventListener('abort', abort);
     const followers = this.#followers.get(id) ?? new Set();
     this.#followers.set(id, followers.add(follower));
     this.#polling ??= setTimeout(() => this.#poll(), POLL_MS).unref();
     try {
       follower.wake();
       for await (const _ of changes) {
-        const row = await this.records.find(id, caller);
+        let row: Row | undefined;
+        try {
+          row = await this.records.find(id, caller);
+        } catch (error) {
+          // The poll wakes it again once the store is back.
+          this.shrug(error);
+          continue;
+        }
         if (!row) return;
         const isNew = row.revision !== follower.revision;
         follower.revision = row.revision;
         if (isNew) yield jobOf(row);
-        if (signal.aborted || !UNFINISHED.includes(row.status)) return;
+        if (!UNFINISHED.includes(row.status)) return;
       }
     } finally {
-      signal.removeEventListener('abort', abort);
       followers.delete(follower);
       if (followers.size === 0) this.#followers.delete(id);
     }

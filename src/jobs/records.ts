@@ -1,10 +1,10 @@
 import type { Kysely } from 'kysely';
 import { ToolError } from '../core/errors.ts';
-import { UNFINISHED } from '../core/jobs.ts';
+import { JOB_RETENTION_MS, UNFINISHED } from '../core/jobs.ts';
 import { MiB } from '../core/limits.ts';
 import type { Progress } from '../core/service.ts';
 import type { Store } from '../store/store.ts';
-import { JOB_ID, LEASE_MS, RETENTION_MS, type Step } from './steps.ts';
+import { JOB_ID, LEASE_MS, type Step } from './steps.ts';
 import { jobsSchema, MAX_PROGRESS_LENGTH, type Row } from './table.ts';
 
 const MAX_UNFINISHED = 10_000;
@@ -102,8 +102,8 @@ export class Records {
       .execute();
   }
 
-  /** Queued jobs that have waited long, unless their process is merely busy. */
-  async stranded(kinds: string[]): Promise<Pick<Row, 'id' | 'kind'>[]> {
+  /** Queued jobs that have waited long, unless they are another process's, which is merely busy. */
+  async stranded(worker: string, kinds: string[]): Promise<Pick<Row, 'id' | 'kind'>[]> {
     const db = await this.#open();
     const busy = db.selectFrom('jobs').select('worker').where('status', '=', 'running');
     return db
@@ -112,7 +112,7 @@ export class Records {
       .where('status', '=', 'queued')
       .where('lease_until', '<', Date.now())
       .where('kind', 'in', kinds)
-      .where((where) => where('worker', 'is', null).or('worker', 'not in', busy))
+      .where((where) => where('worker', 'is', null).or('worker', '=', worker).or('worker', 'not in', busy))
       .orderBy('created_at')
       .limit(BATCH)
       .execute();
@@ -170,7 +170,7 @@ export class Records {
 }
 
 function stamps(now: number): Pick<Row, 'updated_at' | 'expires_at'> {
-  return { updated_at: now, expires_at: now + RETENTION_MS };
+  return { updated_at: now, expires_at: now + JOB_RETENTION_MS };
 }
 
 function sizeOf({ work, report }: Pick<Row, 'work' | 'report'>): number {

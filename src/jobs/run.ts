@@ -4,7 +4,7 @@ import { INTERNAL_ERROR, messageOf, RequestError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { Call, Progress, Service } from '../core/service.ts';
 import type { Board } from './board.ts';
-import { conclude, during, failWith, type Step } from './steps.ts';
+import { conclude, during, evenIfAbandoned, failWith, type Step } from './steps.ts';
 import { type Row, workOf } from './table.ts';
 
 const PROGRESS_PAUSE_MS = 250;
@@ -48,11 +48,14 @@ export class Run {
   }
 
   async #perform(stack: Service, call: Call<'tools/call'>): Promise<void> {
-    const step = await stack.handle(call).then(conclude, failure);
+    const step = await stack.handle(call).then(
+      (outcome) => (outcome.kind === 'done' ? evenIfAbandoned : during)(this.turn, conclude(outcome)),
+      (error: unknown) => during(this.turn, failure(error)),
+    );
     // The work is done, so its result is held for as long as the store is down.
     while (!call.signal.aborted) {
       try {
-        await this.#board.change(this.id, during(this.turn, step));
+        await this.#board.change(this.id, step);
         return;
       } catch (error) {
         this.#board.shrug(error);

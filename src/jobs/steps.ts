@@ -15,8 +15,6 @@ export type Step = (row: Row) => Partial<Row> | undefined;
 
 /** How long a process may be silent before its jobs count as abandoned. */
 export const LEASE_MS = 10_000;
-/** How long a job is kept after its last step. */
-export const RETENTION_MS = 24 * 3_600_000;
 const MAX_CRASHES = 3;
 const MAX_TURNS = 100;
 /** Leaves room for what a reply has around a report. */
@@ -61,6 +59,15 @@ export function claim(worker: string): Step {
 /** A step that only the run of this turn may take, and only while nobody has ended it. */
 export function during(turn: number, step: Step): Step {
   return (row) => (row.status === 'running' && row.turn === turn ? step(row) : undefined);
+}
+
+/**
+ * A handler that blocks its process can be given up for dead and then finish. Its result is better than
+ * "interrupted" or a second run.
+ */
+export function evenIfAbandoned(turn: number, step: Step): Step {
+  return (row) =>
+    ['running', 'queued', 'interrupted'].includes(row.status) && row.turn === turn ? step(row) : undefined;
 }
 
 export const cancel: Step = ({ status }) => (UNFINISHED.includes(status) ? ended('cancelled') : undefined);

@@ -111,7 +111,7 @@ export class Worker {
     }
     const kinds = kindsOf(this.#stack);
     if (this.#room === 0 || kinds.length === 0) return;
-    for (const { kind, id } of await records.stranded(kinds)) await queue.offer(kind, id);
+    for (const { kind, id } of await records.stranded(this.id, kinds)) await queue.offer(kind, id);
     this.#wake();
   }
 

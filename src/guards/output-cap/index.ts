@@ -1,6 +1,7 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { ChangeHub } from '../../core/changes.ts';
 import { messageOf, ToolError } from '../../core/errors.ts';
+import { JOB_RETENTION_MS } from '../../core/jobs.ts';
 import type { Log } from '../../core/log.ts';
 import { done, fail } from '../../core/outcomes.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
@@ -29,9 +30,12 @@ export function outputCap({ store, log, maxTokens = () => 20_000 }: OutputCapOpt
     // For all callers at once, since the protocol does not let a list differ from connection to connection.
     let hasCut = false;
 
-    async function keep(caller: string, pages: Iterable<ContentBlock[]>): Promise<Place | undefined> {
+    async function keep(
+      { caller, job }: AnyCall,
+      pages: Iterable<ContentBlock[]>,
+    ): Promise<Place | undefined> {
       try {
-        const place = await shelve(store, caller, pages);
+        const place = await shelve(store, caller.id, pages, job && JOB_RETENTION_MS);
         if (!hasCut) changes.publish({ list: 'tools' });
         hasCut = true;
         return place;
@@ -49,7 +53,7 @@ export function outputCap({ store, log, maxTokens = () => 20_000 }: OutputCapOpt
         await cut(shape, result, {
           tokens,
           tool: destination.tool,
-          keep: (pages) => keep(call.caller.id, pages),
+          keep: (pages) => keep(call, pages),
         }),
       );
     }
@@ -58,7 +62,8 @@ export function outputCap({ store, log, maxTokens = () => 20_000 }: OutputCapOpt
       const outcome = await inner.handle(call);
       if (outcome.kind !== 'done') return outcome;
       const tools = outcome.result.tools.map(withRoomForNote);
-      const isWanted = hasCut || needsPagerAtOnce(tools, call.client);
+      // A job's result may have been cut by another process.
+      const isWanted = hasCut || inner.backgroundTools?.().length || needsPagerAtOnce(tools, call.client);
       if (isWanted && !call.params.cursor && !tools.some(({ name }) => name === PAGER_NAME)) {
         tools.push(PAGER.definition);
       }

@@ -55,10 +55,15 @@ export function cursorOf({ id, page }: Place): string {
 }
 
 /** Keeps pages for one caller. It is in the store so that any process on that store can hand them out. */
-export async function shelve(store: Store, caller: string, pages: Iterable<ContentBlock[]>): Promise<Place> {
+export async function shelve(
+  store: Store,
+  caller: string,
+  pages: Iterable<ContentBlock[]>,
+  lifetime = LIFETIME_MS,
+): Promise<Place> {
   const db = await store.open(schema);
   const id = `r${randomBytes(8).toString('hex').slice(1)}`;
-  const expires = Date.now() + LIFETIME_MS;
+  const expires = Date.now() + lifetime;
   await db.insertInto('cut_results').values({ id, caller, expires, pages: 0, bytes: 0 }).execute();
   let page = 0;
   let bytes = 0;
