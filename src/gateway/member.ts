@@ -97,6 +97,7 @@ export class Member {
     const tool: ToolInfo = effect
       ? {
           definition,
+          ownName: original,
           effect,
           idempotent: definition.annotations?.idempotentHint === true,
           policy: inner.policy,
@@ -105,6 +106,7 @@ export class Member {
       : {
           ...inner,
           definition,
+          ownName: original,
           needsApproval: needsApproval && ((call) => needsApproval(withName(call, original))),
         };
     this.#tools.set(inner, tool);

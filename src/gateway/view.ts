@@ -12,6 +12,7 @@ import type { Gather } from './gather.ts';
 import { type Member, type NamedKind, withName } from './member.ts';
 import { qualify, Resources } from './resources.ts';
 import { readStatus, STATUS_RESOURCE } from './status.ts';
+import { withPrefixedJobTools } from './upstream-jobs.ts';
 
 /** A call as one member should get it. */
 interface Hop {
@@ -63,10 +64,10 @@ export class View {
     const route = this.tools.routes.get(name) ?? (await this.tools.find(name, forListing(call)));
     if (!route) throw await this.#unknown('tools', name, call);
     const outcome = await this.#send(route.member, withName(call, route.original));
-    if (outcome.kind !== 'done' || !outcome.result.content.some(({ type }) => type === 'resource_link')) {
-      return outcome;
-    }
-    return done<'tools/call'>(await this.resources.relink(route.member, outcome.result, forListing(call)));
+    if (outcome.kind !== 'done') return outcome;
+    const result = withPrefixedJobTools(outcome.result, route.member.stem);
+    if (!result.content.some(({ type }) => type === 'resource_link')) return done<'tools/call'>(result);
+    return done<'tools/call'>(await this.resources.relink(route.member, result, forListing(call)));
   }
 
   async handle(call: AnyCall<Exclude<Method, 'tools/call'>>): Promise<Outcome<Method>> {
