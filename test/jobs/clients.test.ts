@@ -15,7 +15,7 @@ describe.each(['2025', '2026'])('a %s client without the tasks extension', (era)
     const { service, finish } = bakery({ output: z.object({ baked: z.number() }) });
     const here = serveHere(service);
     const first = await here.plain({ era });
-    expect(await first.names()).toEqual(['bake', 'check_job', 'cancel_job']);
+    expect(await first.names()).toEqual(['bake', 'read_more', 'check_job', 'cancel_job']);
     const accepted = await first.call('bake', { loaves: '2' });
     const { jobId } = accepted.structuredContent;
     expect(accepted.text).toContain(`check_job with {"jobId":"${jobId}"`);
@@ -192,7 +192,7 @@ test('jobs work behind a gateway, under a prefix, an override and tool search', 
   const here = serveHere(joined, { toolSearch: { enabled: true, pinned: [] } });
   const ann = await here.plain();
   const names = await ann.names();
-  expect(names.slice(0, 2)).toEqual(['check_job', 'cancel_job']);
+  expect(names.slice(0, 3)).toEqual(['read_more', 'check_job', 'cancel_job']);
   expect(names).not.toContain('town_bake');
   const [caller, through] = [names.at(-1), { name: 'town_bake', arguments: { loaves: 4 } }];
   expect((await ann.check(await ann.start(caller, through), 50)).structuredContent).toEqual({ baked: 4 });

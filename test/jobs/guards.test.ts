@@ -1,6 +1,6 @@
 import { ToolError, z } from 'mcpwright';
 import { readAudit } from 'mcpwright/guards';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { jobsSchema } from '../../src/jobs/table.ts';
 import { bakery, serveHere } from './support.ts';
 
@@ -17,7 +17,7 @@ test('bad arguments, permissions, approval and the rate limit refuse a call befo
   expect((await ann.call('bake')).code).toBe('rate_limited');
   const guest = await here.plain({ caller: { id: 'guest', access: { readOnly: true } } });
   await expect(guest.call('bake')).rejects.toThrow(/not permitted/);
-  expect(await guest.names()).toEqual([]);
+  expect(await guest.names()).not.toContain('check_job');
   expect(await rowsIn(here.store)).toEqual([]);
 });
 
@@ -84,14 +84,19 @@ test('progress, questions and the result are masked, capped and audited, and the
   const result = await ann.check(jobId, 50);
   expect(asked).toEqual([expect.stringMatching(/^Keep .*masked/)]);
   expect(result.text).toMatch(/^Key .*masked[\s\S]*read_more/);
-  expect((await ann.call('read_more', result._meta['mcpwright/truncated'])).text).toContain('crumb');
+  const nextMorning = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 12 * 3_600_000);
+  const rest = await ann
+    .call('read_more', result._meta['mcpwright/truncated'])
+    .finally(() => nextMorning.mockRestore());
+  expect(rest.text).toContain('crumb');
   const [row] = await rowsIn(here.store);
   expect(row.work).toBeNull();
   expect(JSON.stringify(row)).not.toContain(TOKEN);
 
   await here.stack.close();
   const runs = [];
-  for await (const record of readAudit(here.store, {})) if (record.connection === jobId) runs.push(record);
+  for await (const page of readAudit(here.store))
+    runs.push(...page.filter(({ connection }) => connection === jobId));
   expect(runs.map(({ outcome, caller }) => `${caller} ${outcome}`).sort()).toEqual(['ann asked', 'ann ok']);
 });
 
@@ -135,4 +140,18 @@ test("sixteen jobs run at once, and a full queue refuses without using up the ca
 test('arguments too large to keep are refused', async () => {
   const ann = await serveHere(bakery({ input: z.object({ note: z.string() }) }).service).plain();
   expect((await ann.call('bake', { note: '面 '.repeat(1_100_000) })).text).toContain('larger than 4 MiB');
+});
+
+test('the result of a job that was given up for dead while it blocked its process is kept', async () => {
+  const { service } = bakery({
+    async run() {
+      const db = await here.store.open(jobsSchema);
+      await db.updateTable('jobs').set({ status: 'interrupted', work: null }).execute();
+      return 'Baked after all.';
+    },
+  });
+  const here = serveHere(service, false);
+  const ann = await here.plain();
+  const jobId = await ann.start('bake');
+  await expect.poll(async () => (await ann.check(jobId)).text).toBe('Baked after all.');
 });

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { gateway, remote } from 'mcpwright';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { jobsSchema } from '../../src/jobs/table.ts';
 import { CLI, runCli, serveHttp } from '../support/cli.ts';
@@ -166,4 +167,18 @@ test('mcpwright call waits for a background tool, in its own process or behind a
     const { code, stdout } = await runCli(['call', name, 'sack=rye', '--on', target], { env });
     expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/^Ground rye/) });
   }
+});
+
+test('a gateway sends its clients to the check tool of the upstream that has the job', async () => {
+  const mill = openMill();
+  mill.finish();
+  const { url } = await mill.serve();
+  const ann = await serveHere(gateway({ far: remote({ url }), town: bakery().service }), {
+    approveAll: true,
+  }).plain();
+  const { text, structuredContent } = await ann.call('far_grind', { sack: 'rye' });
+  expect(text).toContain('call the tool far_check_job');
+  expect((await ann.call('far_check_job', { jobId: structuredContent.jobId, wait: 50 })).text).toMatch(
+    /^Ground rye/,
+  );
 });
