@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { ChangeQueue } from '../core/changes.ts';
 import type { Filter } from '../core/service.ts';
 import { LISTS, type Member } from './member.ts';
@@ -22,6 +23,7 @@ export class Watcher {
     if (!view) return;
     this.#following = new AbortController();
     const { signal } = this.#following;
+    setMaxListeners(Number.POSITIVE_INFINITY, signal);
     const { caller, lists, uris } = this.filter;
     for (const member of view.members) {
       // Own servers hear of every URI at once, so that no change slips by while its owner is looked up.
