@@ -22,7 +22,7 @@ interface KeyRow {
   expires_at: number | null;
 }
 
-const schema: StoreSchema<{ api_keys: KeyRow }> = {
+export const schema: StoreSchema<{ api_keys: KeyRow }> = {
   name: 'api_keys',
   migrations: [
     (db) =>

@@ -11,7 +11,7 @@ import { idempotency } from './idempotency/index.ts';
 import { outputCap } from './output-cap/index.ts';
 import { permissions } from './permissions.ts';
 import { followPolicy, type PolicyOptions } from './policies.ts';
-import { rateLimit } from './rate-limit.ts';
+import { rateLimit } from './rate-limit/index.ts';
 import { redaction } from './redaction/index.ts';
 import type { Redactor } from './redaction/redactor.ts';
 import { retry } from './retry.ts';
@@ -50,7 +50,7 @@ export function layersOf(options: GuardOptions): Record<string, Middleware> {
   return {
     telemetry: telemetry({ redactor }),
     audit: audit({ store, log, redactor, retention }),
-    'rate limit': oncePerJob(rateLimit(rulesFor)),
+    'rate limit': oncePerJob(rateLimit(rulesFor, store)),
     ...(jobs && { 'job tools': jobs.desk }),
     'output cap': outputCap({ store, log, maxTokens: (to) => rulesFor(to).maxOutputTokens }),
     permissions: permissions(options.readOnly === true),

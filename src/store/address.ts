@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { unescape as unescapePercent } from 'node:querystring';
 import { UsageError } from '../core/errors.ts';
+import { dataFolder } from '../core/paths.ts';
 
 export interface PostgresAddress {
   url: string;
@@ -13,16 +15,23 @@ export interface PostgresAddress {
 
 const SCHEME = /^\s*([a-z][\w+.:-]+):\/\//i;
 
+/** Meant for PostgreSQL but no URL. Taken for a file, it would put the password in a name. */
+const NEAR_MISS = /^\W*postgres(ql)?:|(^|[\s;])password\s*=/i;
+
+export function defaultLocation(): string {
+  return process.env.MCPWRIGHT_STORE?.trim() || join(dataFolder(), 'store.db');
+}
+
 /** Reads the location of a store. Nothing for a SQLite file. No error here repeats the location. */
 export function postgresAddress(location: string): PostgresAddress | undefined {
   const scheme = SCHEME.exec(location)?.[1];
-  if (scheme === undefined) return undefined;
-  if (!/^postgres(ql)?$/i.test(scheme)) {
+  if (scheme === undefined && !NEAR_MISS.test(location)) return undefined;
+  if (scheme !== undefined && !/^postgres(ql)?$/i.test(scheme)) {
     throw new UsageError(`The store cannot be kept at a ${scheme}:// address.`, {
       hint: 'Give the path of a SQLite file, or a postgres:// URL.',
     });
   }
-  const url = URL.parse(location);
+  const url = scheme && URL.parse(location);
   // A bare "/", "?" or "#" in a password would put its parts where the host and the database belong.
   if (!url || url.hash || (url.pathname + url.search).includes('@')) {
     throw new UsageError("The store's PostgreSQL URL cannot be read.", {

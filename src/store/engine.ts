@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import type { Kysely, QueryExecutorProvider } from 'kysely';
 import type { Relay } from './postgres/relay.ts';
 
 export interface RawResult {
@@ -11,8 +11,14 @@ export interface Engine {
   db: Kysely<unknown>;
   /** Reaches the other processes, where the engine can. */
   relay?: Relay;
+  /** A number in the file's header, where other programs look for the version. */
+  header?: {
+    read(db: Kysely<unknown>): Promise<number>;
+    write(transaction: Kysely<unknown>, format: number): Promise<unknown>;
+  };
   run(text: string, values?: readonly unknown[]): Promise<RawResult>;
-  hasTable(db: Kysely<unknown>, name: string): Promise<boolean>;
+  tableNames(db: Kysely<unknown>): Promise<string[]>;
+  lock(transaction: QueryExecutorProvider, name: string): Promise<void>;
   /** Keeps other processes from changing the tables until the transaction ends. */
   lockLayout(transaction: Kysely<unknown>): Promise<void>;
   close(): Promise<void>;

@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { Engine } from './engine.ts';
-import { storeError } from './errors.ts';
+import { FORMAT, PART_VERSIONS, refuseNewer, WHOLE } from './format.ts';
 
 /** One step of a schema. Once released, a step never changes; a new one is added after it. */
 export type Migration = (db: Kysely<unknown>) => Promise<unknown>;
@@ -44,23 +44,29 @@ export async function runSteps(
   for (const step of schema.migrations.slice(stored, version)) await step(transaction);
   await (transaction as Versions)
     .insertInto(VERSIONS)
-    .values({ name: schema.name, version })
-    .onConflict((conflict) => conflict.column('name').doUpdateSet({ version }))
+    .values([
+      { name: schema.name, version },
+      { name: WHOLE, version: FORMAT },
+    ])
+    .onConflict((conflict) =>
+      conflict.column('name').doUpdateSet((row) => ({ version: row.ref('excluded.version') })),
+    )
     .execute();
+  await engine.header?.write(transaction, FORMAT);
 }
 
+/** The version of each part. Refuses the whole store if any of it is newer than this code. */
 export async function storedVersions(engine: Engine, db: Kysely<unknown>): Promise<Map<string, number>> {
-  if (!(await engine.hasTable(db, VERSIONS))) return new Map();
+  refuseNewer(WHOLE, (await engine.header?.read(db)) ?? 0, FORMAT);
+  if (!(await engine.tableNames(db)).includes(VERSIONS)) return new Map();
   const rows = await (db as Versions).selectFrom(VERSIONS).select(['name', 'version']).execute();
-  return new Map(rows.map(({ name, version }) => [name, version]));
+  for (const { name, version } of rows)
+    refuseNewer(name, version, name === WHOLE ? FORMAT : (PART_VERSIONS[name] ?? version));
+  return new Map(rows.filter(({ name }) => name !== WHOLE).map(({ name, version }) => [name, version]));
 }
 
-/** Refuses a version that this code does not know. */
 export function versionOf({ name, migrations }: StoreSchema<unknown>, stored: Map<string, number>): number {
   const version = stored.get(name) ?? 0;
-  if (version <= migrations.length) return version;
-  throw storeError(
-    `was written by a newer mcpwright (its "${name}" data is version ${version}; this one reads up to ${migrations.length})`,
-    'It was left as it is. Upgrade mcpwright.',
-  );
+  refuseNewer(name, version, migrations.length);
+  return version;
 }

@@ -53,7 +53,7 @@ interface Tables {
   serving_catalogs: { digest: string; catalog: string; seen_at: number };
 }
 
-const schema: StoreSchema<Tables> = {
+export const schema: StoreSchema<Tables> = {
   name: 'serving',
   migrations: [
     async (db) => {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Store, StoreSchema } from './store.ts';
 
-const schema: StoreSchema<{ signing_keys: { name: string; secret: string } }> = {
+export const schema: StoreSchema<{ signing_keys: { name: string; secret: string } }> = {
   name: 'signing_keys',
   migrations: [
     (db) =>

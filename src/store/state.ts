@@ -8,7 +8,9 @@ import type { Store, StoreSchema } from './store.ts';
 const MAX_KEY_LENGTH = 512;
 const MAX_VALUE_BYTES = MiB;
 
-const schema: StoreSchema<{ state: { server: string; caller: string; key: string; value: string } }> = {
+type Tables = { state: { server: string; caller: string; key: string; value: string } };
+
+export const schema: StoreSchema<Tables> = {
   name: 'state',
   migrations: [
     (db) =>

@@ -1,11 +1,10 @@
-import { join } from 'node:path';
-import type { Kysely } from 'kysely';
+import type { Kysely, QueryExecutorProvider } from 'kysely';
 import { messageOf, ToolError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { dataFolder } from '../core/paths.ts';
-import { postgresAddress } from './address.ts';
+import { defaultLocation, postgresAddress } from './address.ts';
 import type { Engine, RawResult } from './engine.ts';
 import { migrate, type StoreSchema } from './migrate.ts';
+import { claimFiles } from './own-files.ts';
 import { type Listener, Topics } from './topics.ts';
 
 export type { StoreSchema };
@@ -18,6 +17,8 @@ export interface Store {
   readonly namespace: string | undefined;
   /** The database, with this schema migrated. Nothing is loaded or opened before the first call. */
   open<Tables>(schema: StoreSchema<Tables>): Promise<Kysely<Tables>>;
+  /** Makes other transactions that lock this name wait until this one ends. For what has no row to lock. */
+  lock(transaction: QueryExecutorProvider, name: string): Promise<void>;
   /** Runs the engine's own SQL on the store's connections. PostgreSQL takes several statements if there are no values. */
   run(text: string, values?: readonly unknown[]): Promise<RawResult>;
   /**
@@ -31,26 +32,24 @@ export interface Store {
 }
 
 export interface StoreOptions {
-  /** A SQLite file, `:memory:` or a `postgres://` URL. By default `store.db` in the data folder. */
+  /** A SQLite file, `:memory:` or a `postgres://` URL. By default `MCPWRIGHT_STORE`, else `store.db` in the data folder. */
   file?: string | undefined;
   log?: Log | undefined;
 }
 
-/** Kysely and the drivers load here, on first use and not at start. */
-export async function loadEngine(location: string, topics: Topics, log?: Log): Promise<Engine> {
-  const address = postgresAddress(location);
-  if (address) return (await import('./postgres/engine.ts')).postgresEngine(address, topics, log);
-  return (await import('./sqlite/engine.ts')).sqliteEngine(location);
-}
-
-export function createStore({ file = join(dataFolder(), 'store.db'), log }: StoreOptions = {}): Store {
+export function createStore({ file = defaultLocation(), log }: StoreOptions = {}): Store {
   const address = postgresAddress(file);
+  if (!address && file !== ':memory:')
+    claimFiles(...['', '-wal', '-shm', '-journal'].map((end) => file + end));
   const opened = new Map<string, Promise<Kysely<unknown>>>();
   const topics = new Topics(() => address && engine().then(({ relay }) => relay), log);
   let loading: Promise<Engine> | undefined;
 
+  /** Kysely and the drivers load here, on first use and not at start. */
   function engine(): Promise<Engine> {
-    loading ??= loadEngine(file, topics, log);
+    loading ??= address
+      ? import('./postgres/engine.ts').then(({ postgresEngine }) => postgresEngine(address, topics, log))
+      : import('./sqlite/engine.ts').then(({ sqliteEngine }) => sqliteEngine(file));
     return loading;
   }
 
@@ -77,6 +76,7 @@ export function createStore({ file = join(dataFolder(), 'store.db'), log }: Stor
       opened.set(schema.name, ready);
       return ready as Promise<Kysely<Tables>>;
     },
+    lock: async (transaction, name) => (await engine()).lock(transaction, name),
     run: async (text, values) => (await engine()).run(text, values),
     publish: (topic, message) => topics.publish(topic, message),
     listen: (topic, listener) => topics.listen(topic, listener),

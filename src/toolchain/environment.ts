@@ -14,7 +14,9 @@ export function environmentWith(dotenv: Record<string, string>): Environment {
 /** Shows a `.env` to the user's modules, in place of the one shown before. */
 export function exportDotenv(dotenv: Record<string, string>): void {
   for (const name of exported) delete process.env[name];
-  // The data folder is in use before a config is read, so it cannot move.
-  exported = Object.keys(dotenv).filter((name) => !(name in process.env) && name !== 'MCPWRIGHT_HOME');
+  // The data folder and the store are in use before this, so they cannot move.
+  exported = Object.keys(dotenv).filter(
+    (name) => !(name in process.env) && !/^MCPWRIGHT_(HOME|STORE)$/.test(name),
+  );
   for (const name of exported) process.env[name] = dotenv[name];
 }

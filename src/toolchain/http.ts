@@ -1,11 +1,14 @@
 import { keyAuthenticator } from '../guards/keys.ts';
+import { signingKey } from '../store/signing-key.ts';
 import { ensureLocalKey, keyOrElse } from '../wire/auth.ts';
 import type { Endpoint } from '../wire/endpoint.ts';
 import { type HttpListener, type HttpOptions, listenOnHttp } from '../wire/http/listen.ts';
 import type { JwtSettings } from '../wire/jwt-settings.ts';
+import { STATE_KEY } from './endpoint.ts';
 import type { Runtime } from './runtime.ts';
 
-export interface ServeHttpOptions extends Partial<Omit<HttpOptions, 'resourceMetadata' | 'profile'>> {
+export interface ServeHttpOptions
+  extends Partial<Omit<HttpOptions, 'resourceMetadata' | 'profile' | 'checkStore' | 'sessionStore'>> {
   /** Also takes tokens from an outside OAuth or OIDC issuer. */
   auth?: JwtSettings | undefined;
 }
@@ -37,5 +40,11 @@ export async function serveOnHttp(
     authenticate,
     profile,
     resourceMetadata: issuer?.metadata,
+    // Reading the key writes its row, so a full disk or a standby fails too.
+    checkStore: () => signingKey(runtime.store, STATE_KEY),
+    sessionStore:
+      runtime.store.engine === 'postgres'
+        ? new (await import('../store/sessions.ts')).StoredSessions(runtime.store)
+        : undefined,
   });
 }

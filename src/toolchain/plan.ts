@@ -84,7 +84,7 @@ export interface Settings {
   profiles?: Record<string, string[]> | undefined;
   policy?: GlobalPolicy | undefined;
   toolSearch?: ToolSearchOptions | undefined;
-  /** The SQLite file for `createRuntime`; by default the one in the data folder. */
+  /** The SQLite file or PostgreSQL URL for `createRuntime`. */
   store?: string | undefined;
   http?: HttpSettings | undefined;
 }

@@ -7,7 +7,8 @@ import { type ToolSearchOptions, toolSearch } from '../gateway/search/index.ts';
 import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
 import { type GuardOptions, guards } from '../guards/stack.ts';
 import { jobLayers } from '../jobs/index.ts';
-import { postgresAddress } from '../store/address.ts';
+import { defaultLocation, postgresAddress } from '../store/address.ts';
+import { claimFiles } from '../store/own-files.ts';
 import { provideState } from '../store/state.ts';
 import { createStore, type Store } from '../store/store.ts';
 
@@ -20,7 +21,7 @@ export interface Runtime {
 }
 
 export interface RuntimeOptions {
-  /** A SQLite file, `:memory:` or a `postgres://` URL; by default `store.db` in the data folder. A `Store` is left open. */
+  /** A SQLite file, `:memory:` or a `postgres://` URL; by default as for `createStore`. A `Store` is left open. */
   store?: string | Store | undefined;
   /** By default `MCPWRIGHT_LOG_LEVEL`, else `info`. */
   logLevel?: LogOptions['level'];
@@ -32,7 +33,8 @@ export function createRuntime(options: RuntimeOptions = {}): Runtime {
   const redactor = createRedactor();
   const log = openLog(options, redactor);
   if (typeof options.store === 'object') return { store: options.store, log, redactor, async close() {} };
-  for (const secret of postgresAddress(options.store ?? '')?.secrets ?? []) redactor.addSecret(secret);
+  for (const secret of postgresAddress(options.store ?? defaultLocation())?.secrets ?? [])
+    redactor.addSecret(secret);
   const store = createStore({ file: options.store, log });
   return { store, log, redactor, close: () => store.close() };
 }
@@ -44,6 +46,7 @@ function openLog({ logLevel, logFile }: RuntimeOptions, redactor: Redactor): Log
   if (!level)
     throw new UsageError(`"${wanted}" is not a log level.`, { hint: `Use one of ${levels.join(', ')}.` });
   const file = logFile ?? (process.env.MCPWRIGHT_LOG_FILE || undefined);
+  if (file) claimFiles(file);
   try {
     return createLog({ level, file, scrub: (text) => redactor.text(text) });
   } catch (cause) {

@@ -11,7 +11,7 @@ const reading = (run, more = {}) => tool({ description: 'Read.', effect: 'read',
 
 /** From here on the test moves the clock, and the guards' timers with it. */
 function takeClock() {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance', 'Date'] });
   onTestFinished(() => void vi.useRealTimers());
   return (milliseconds: number) => vi.advanceTimersByTimeAsync(milliseconds);
 }

@@ -199,6 +199,7 @@ test('whatever the mix of callers, servers, ids and arguments, each request runs
       }
       expect(ran).toHaveLength(seen.size);
       for (const name in clients) await clients[name].close();
+      await store.close();
     },
   );
   await fc.assert(property, { seed: 3, numRuns: 25 });

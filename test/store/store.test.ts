@@ -91,6 +91,7 @@ test.each([
   ['cut short', rewrite((bytes) => bytes.subarray(0, bytes.length / 2)), 'is damaged'],
   ['overwritten in the middle', rewrite((bytes) => bytes.fill(0xff, 40_960, 49_152)), 'is damaged'],
   ['from a newer version', markNewer, 'newer mcpwright'],
+  ['marked as newer in its header', (file) => execute(file, 'pragma user_version = 999'), 'newer mcpwright'],
 ])('a store that is %s is refused and left as it is', async (_name, spoil, cause) => {
   const home = tempFolder();
   const file = join(home, 'store.db');
@@ -119,7 +120,9 @@ test('a migration that fails leaves the version before it', async () => {
           (name) => (db) => db.schema.createTable(name).addColumn('id', 'text').execute(),
         ),
       });
-      return (await db.introspection.getTables()).map(({ name }) => name);
+      return (await db.introspection.getTables())
+        .filter(({ schema }) => schema === store.namespace)
+        .map(({ name }) => name);
     } finally {
       await store.close();
     }

@@ -7,6 +7,6 @@ import { afterAll } from 'vitest';
 const home = mkdtempSync(join(tmpdir(), 'mcpwright-home-'));
 process.env.MCPWRIGHT_HOME = home;
 const SETTINGS =
-  /^(MCPWRIGHT_(API_KEY|MODEL|LOG_.*)|(ANTHROPIC|OPENAI|DASHSCOPE|DEEPSEEK|OLLAMA)_(API_KEY|BASE_URL)|WORKSPACE|PORT|OPEN(WEATHER|_METEO)_API_KEY|(HTTPS?|NO|ALL)_PROXY)$/i;
+  /^(MCPWRIGHT_(API_KEY|STORE|MODEL|LOG_.*)|(ANTHROPIC|OPENAI|DASHSCOPE|DEEPSEEK|OLLAMA)_(API_KEY|BASE_URL)|WORKSPACE|PORT|OPEN(WEATHER|_METEO)_API_KEY|(HTTPS?|NO|ALL)_PROXY)$/i;
 for (const name of Object.keys(process.env)) if (SETTINGS.test(name)) delete process.env[name];
 afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));

@@ -151,7 +151,7 @@ describe('a mistake is reported with its place and its fix', () => {
     ['{ "policy": { "tools": { "a": { "aproval": "skip" } } } }', /1:33: .*Did you mean "approval"/],
     ['{ "toolSearch": { "pined": [] } }', /1:19: .*Did you mean "pinned"/],
     ['{ "http": { "auth": { "issuer": "https://a.example" } } }', /1:13: "resource" is missing/],
-    ['{ "store": "postgres://u:hunter2@db/x" }', /^(?!.*hunter2).*1:3: .*PostgreSQL.*SQLite/],
+    ['{ "store": "postgres://u:hunter2/@db/x" }', /^(?!.*hunter2).*1:3: .*PostgreSQL URL.*%2F/],
     ['{ "store": "${NO_SUCH_STORE}" }', /1:3: NO_SUCH_STORE is not set/],
     [
       '{ "mcpServers": { "files": { "builtin": "time" } }, "profiles": { "p": ["file"] } }',

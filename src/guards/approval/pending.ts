@@ -23,6 +23,7 @@ export type Decision = 'approve' | 'always' | 'deny';
 export async function requestApproval(store: Store, subject: Subject, lifetime: number): Promise<string> {
   const db = await openLive(store);
   return db.transaction().execute(async (transaction) => {
+    await store.lock(transaction, `approvals ${subject.caller}`);
     const waiting = await transaction
       .selectFrom('approvals')
       .select(['id', 'fingerprint'])

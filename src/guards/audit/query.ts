@@ -39,8 +39,10 @@ export function matching(db: Kysely<AuditTables>, filter: AuditFilter, low: numb
   for (const column of ['name', 'server', 'caller', 'client', 'code'] as const) {
     const pattern = filter[column];
     if (pattern === undefined) continue;
-    const like = pattern.replace(/[!%_]/g, '!$&').replace(/\*+/g, '%');
-    query = query.where(sql<boolean>`lower(${sql.ref(column)}) like lower(${like}) escape '!'`);
+    // Both engines fold only A to Z in a column; PostgreSQL would fold more in a parameter.
+    const folded = pattern.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+    const like = folded.replace(/[!%_]/g, '!$&').replace(/\*+/g, '%');
+    query = query.where(sql<boolean>`lower(${sql.ref(column)}) like ${like} escape '!'`);
   }
   return query;
 }

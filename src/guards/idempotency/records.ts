@@ -25,7 +25,7 @@ interface Tables {
   };
 }
 
-const schema: StoreSchema<Tables> = {
+export const schema: StoreSchema<Tables> = {
   name: 'requests',
   migrations: [
     async (db) => {

@@ -18,7 +18,7 @@ interface Tables {
   cut_pages: { id: string; page: number; content: string };
 }
 
-const schema: StoreSchema<Tables> = {
+export const schema: StoreSchema<Tables> = {
   name: 'output_cap',
   migrations: [
     async (db) => {

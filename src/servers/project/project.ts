@@ -4,6 +4,7 @@ import { isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ToolError } from '../../core/errors.ts';
 import { dataFolder } from '../../core/paths.ts';
+import { ownFiles } from '../../store/own-files.ts';
 import { fold, type Kind, type Protection, pathMatcher, protectionByName } from './protection.ts';
 import { entryPathOf, inside, isWindowsAlias, kindOf, realPathOf, statsOf } from './real-path.ts';
 import { chooseRoot, type ProjectSettings, type Surroundings } from './settings.ts';
@@ -82,7 +83,7 @@ export class Project {
       return (await Promise.all(both)).map((path) => `${fold(path.replaceAll('\\', '/'))}/`);
     };
     const [data, configs, modules] = await Promise.all([
-      spellings([this.dataFolder]),
+      spellings([this.dataFolder, ...ownFiles]),
       spellings(this.host.configFiles),
       spellings(this.host.moduleFiles),
     ]);

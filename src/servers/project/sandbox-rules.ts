@@ -3,6 +3,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ownFiles } from '../../store/own-files.ts';
 import { GIT_CREDENTIAL, gitConfigs, layoutOnly } from './git-folder.ts';
 import type { Project } from './project.ts';
 import { fold, type Protection, protectionByName } from './protection.ts';
@@ -66,6 +67,7 @@ export async function sandboxRules(
     ...(host.moduleFiles ?? []),
     ...(await ownPackages(root)),
     project.dataFolder,
+    ...ownFiles,
     ...LIBRARY_FOLDERS.map((folder) => folder.replace(/^~/, homedir)),
   ]);
   const denyWrite: string[] = [];
@@ -103,7 +105,7 @@ async function secretsOutside(project: Project): Promise<string[]> {
   const credentials = [...known, ...found.flat()].filter((path) =>
     needed.every((each) => inside(path, each) === undefined),
   );
-  return [project.dataFolder, ...credentials];
+  return [project.dataFolder, ...ownFiles, ...credentials];
 }
 
 function ancestors(path: string): string[] {

@@ -10,7 +10,7 @@ import { resources } from './resources.ts';
 import { writeTools } from './write-tools.ts';
 
 export interface TodoOptions {
-  /** A SQLite file or `:memory:`; by default `store.db` in the data folder. A `Store` is left open. */
+  /** A SQLite file, `:memory:` or a `postgres://` URL; by default as for `createStore`. A `Store` is left open. */
   store?: string | Store | undefined;
   /** The zone in which dates are read and shown. By default this machine's. */
   timezone?: string | undefined;

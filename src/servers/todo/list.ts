@@ -6,6 +6,7 @@ import { Dates } from './dates.ts';
 import { type Filter, matches } from './filter.ts';
 import { fingerprint } from './fingerprint.ts';
 import { type Content, PRIORITIES, type Todo } from './model.ts';
+import { type Revised, TOPIC } from './news.ts';
 import { newTodo, schema, type Tables, toRow, toTodo } from './table.ts';
 
 /** Ids that one query covers. SQLite runs on the event loop, so other calls get a turn between windows. */
@@ -26,13 +27,13 @@ export class TodoList {
   readonly dates: Dates;
   readonly #db: Kysely<Tables>;
   readonly #caller: string;
-  readonly #changed: ((revision: number) => void) | undefined;
+  readonly #changed: (revision: number) => unknown;
 
   private constructor(
     db: Kysely<Tables>,
     caller: string,
     dates: Dates,
-    changed?: (revision: number) => void,
+    changed: (revision: number) => unknown,
   ) {
     this.#db = db;
     this.#caller = caller;
@@ -40,12 +41,10 @@ export class TodoList {
     this.#changed = changed;
   }
 
-  static async open(
-    store: Store,
-    caller: string,
-    zone: string,
-    changed?: (revision: number) => void,
-  ): Promise<TodoList> {
+  static async open(store: Store, caller: string, zone: string): Promise<TodoList> {
+    // The change is kept either way, and subscribers that miss this find it when they next poll.
+    const changed = (revision: number): Promise<void> =>
+      store.publish(TOPIC, { caller, revision } satisfies Revised).catch(() => {});
     return new TodoList(await store.open(schema), caller, new Dates(zone), changed);
   }
 
@@ -83,7 +82,7 @@ export class TodoList {
         }),
       );
     });
-    if (revision !== undefined) this.#changed?.(revision);
+    if (revision !== undefined) await this.#changed(revision);
     return result;
   }
 
@@ -180,7 +179,7 @@ export class TodoList {
   async state(): Promise<{ lastId: number; revision: number; changedAt: number }> {
     const query = this.#db.selectFrom('todo_lists').selectAll().where('caller', '=', this.#caller);
     const { last_id = 0, revision = 0, changed_at = 0 } = (await query.executeTakeFirst()) ?? {};
-    return { lastId: last_id, revision: Number(revision), changedAt: Number(changed_at) };
+    return { lastId: last_id, revision, changedAt: changed_at };
   }
 
   /** Records a change that used up `ids` ids, and gives the last one. */
@@ -195,7 +194,7 @@ export class TodoList {
       .where('caller', '=', this.#caller)
       .returning(['last_id', 'revision'])
       .executeTakeFirstOrThrow();
-    this.#changed?.(Number(revision));
+    this.#changed(revision);
     return last_id;
   }
 

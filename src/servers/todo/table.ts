@@ -93,9 +93,7 @@ export function toRow(todo: Todo, caller: string): Row {
 }
 
 export function toTodo(row: Row): Todo {
-  // PostgreSQL gives a bigint as text.
-  const when = (day: string | null, at: number | null): When | undefined =>
-    day ?? (at === null ? undefined : Number(at));
+  const when = (day: string | null, at: number | null): When | undefined => day ?? at ?? undefined;
   return {
     id: row.id,
     title: row.title,

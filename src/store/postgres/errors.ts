@@ -10,6 +10,10 @@ export function reasonOf(cause: unknown): string {
   return cause instanceof AggregateError ? cause.errors.map(messageOf).join('; ') : messageOf(cause);
 }
 
+export function isFull(cause: unknown): boolean {
+  return sqlState(cause) === '53300';
+}
+
 /** No connection could be made, so nothing was sent. */
 export function cannotConnect(cause: unknown): ToolError {
   const state = sqlState(cause);
@@ -19,8 +23,14 @@ export function cannotConnect(cause: unknown): ToolError {
   if (state === '3D000') {
     return storeError('has no database', 'Create the database that its URL names.', { cause });
   }
+  if (isFull(cause)) {
+    const hint = "Try again shortly, or raise PostgreSQL's max_connections.";
+    return storeError('has no connection to spare', hint, { cause, retryable: true });
+  }
+  // A message that comes with a code may name the host, which callers are not told.
+  const { code = messageOf(cause) } = cause as { code?: string };
   const hint = 'Try again shortly; service resumes by itself when PostgreSQL is back.';
-  return storeError('cannot be reached', hint, { cause, retryable: true });
+  return storeError(`cannot be reached (${code})`, hint, { cause, retryable: true });
 }
 
 /** Whether a query failed because its connection ended. PostgreSQL's own refusals have a state. */

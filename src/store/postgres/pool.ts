@@ -4,7 +4,7 @@ import type { ToolError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { PostgresAddress } from '../address.ts';
 import { LOCK_LIMIT_MS, storeError } from '../errors.ts';
-import { cannotConnect, explain, isConnectionLost, reasonOf } from './errors.ts';
+import { cannotConnect, explain, isConnectionLost, isFull, reasonOf } from './errors.ts';
 
 const MAX_CONNECTIONS = 10;
 const CONNECT_LIMIT_MS = 3000;
@@ -13,6 +13,7 @@ const QUERY_LIMIT_MS = 60_000;
 const SUSPECT_MS = 1500;
 /** How long a call waits to hear whether a server that was down is back. */
 const RECHECK_WAIT_MS = 250;
+const FULL_PAUSE_MS = 50;
 /** A replica that freezes in a transaction gives up its locks before the others tire of waiting. */
 const IDLE_TRANSACTION_MS = LOCK_LIMIT_MS - 5000;
 
@@ -28,6 +29,7 @@ export class Pool {
   readonly #prepared = new WeakSet<pg.PoolClient>();
   readonly #broken = new WeakSet<pg.PoolClient>();
   readonly #waits = new Set<(error: ToolError) => void>();
+  #live = 0;
   #outage: ToolError | undefined;
   #probing: Promise<void> | undefined;
 
@@ -50,7 +52,10 @@ export class Pool {
     });
     // The pool drops an idle connection that fails; one in use fails its query.
     this.#pool.on('error', () => {});
-    this.#pool.on('connect', (client) => client.on('error', () => this.#broken.add(client)));
+    this.#pool.on('connect', (client) => {
+      this.#live++;
+      client.on('error', () => this.#broken.add(client)).once('end', () => this.#live--);
+    });
   }
 
   /** A connection outside the pool, which the caller ends. */
@@ -71,15 +76,7 @@ export class Pool {
   async acquire(): Promise<pg.PoolClient> {
     if (this.#outage) await Promise.race([this.#probe(), sleep(RECHECK_WAIT_MS, undefined, { ref: false })]);
     if (this.#outage) throw this.#outage;
-    const connecting = this.#pool.connect();
-    const client = await this.#watch(connecting).catch(async (cause: unknown) => {
-      connecting.then(
-        (late) => late.release(),
-        () => {},
-      );
-      if (!this.#outage) await this.#probe();
-      throw this.#outage ?? storeError('is busy', 'Try again shortly.', { cause, retryable: true });
-    });
+    const client = await this.#connect(performance.now() + LOCK_LIMIT_MS);
     if (!this.#prepared.has(client)) await this.#prepare(client);
     return client;
   }
@@ -119,6 +116,26 @@ export class Pool {
 
   async close(): Promise<void> {
     await Promise.race([this.#pool.end(), sleep(CONNECT_LIMIT_MS, undefined, { ref: false })]);
+  }
+
+  async #connect(deadline: number): Promise<pg.PoolClient> {
+    const connecting = this.#pool.connect();
+    try {
+      return await this.#watch(connecting);
+    } catch (cause) {
+      connecting.then((late) => late.release()).catch(() => {});
+      if (this.#canDoWithout(cause) && performance.now() < deadline) {
+        await sleep(FULL_PAUSE_MS);
+        return this.#connect(deadline);
+      }
+      if (!this.#outage) await this.#probe();
+      throw this.#outage ?? storeError('is busy', 'Try again shortly.', { cause, retryable: true });
+    }
+  }
+
+  /** A server with no room for another connection still serves the ones that we have. */
+  #canDoWithout(cause: unknown): boolean {
+    return isFull(cause) && this.#live > 0;
   }
 
   async #prepare(client: pg.PoolClient): Promise<void> {
@@ -163,9 +180,10 @@ export class Pool {
           this.#outage = undefined;
         },
         (cause: unknown) => {
+          if (!this.#outage && this.#canDoWithout(cause)) return;
           if (!this.#outage) this.#report('The store cannot be reached', cause);
           this.#outage = cannotConnect(cause);
-          // A server that turns new connections away may still be serving the ones it has.
+          // A server that refuses a login may still finish the work that it has.
           if (isConnectionLost(cause)) for (const fail of this.#waits) fail(this.#outage);
         },
       )

@@ -6,16 +6,23 @@ export function sqliteEngine(file: string): Engine {
   const db = new Kysely<unknown>({ dialect: sqliteDialect(file) });
   return {
     db,
+    header: {
+      read: async (reader) =>
+        (await sql<{ user_version: number }>`pragma user_version`.execute(reader)).rows[0]?.user_version ?? 0,
+      write: (transaction, format) => sql`pragma user_version = ${sql.lit(format)}`.execute(transaction),
+    },
     async run(text, values = []) {
       const query = CompiledQuery.raw(text, [...values]);
       const { rows, numAffectedRows } = await db.executeQuery<Record<string, unknown>>(query);
       return { rows, rowCount: Number(numAffectedRows ?? rows.length) };
     },
-    async hasTable(reader, name) {
-      const { rows } = await sql`select 1 from sqlite_schema where name = ${name}`.execute(reader);
-      return rows.length > 0;
+    async tableNames(reader) {
+      const { rows } = await sql<{ name: string }>`select name from sqlite_schema
+        where type = 'table' and name not glob 'sqlite_*' order by rowid`.execute(reader);
+      return rows.map(({ name }) => name);
     },
     // Every transaction already holds the lock on the whole file.
+    async lock() {},
     async lockLayout() {},
     close: () => db.destroy(),
   };

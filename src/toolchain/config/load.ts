@@ -1,5 +1,7 @@
 import { dirname, join } from 'node:path';
+import { messageOf } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
+import { postgresAddress } from '../../store/address.ts';
 import { environmentWith } from '../environment.ts';
 import { isFile, resolvePath } from '../paths.ts';
 import type { Entry, Settings } from '../plan.ts';
@@ -95,18 +97,17 @@ function readSettings(written: Record<string, unknown>, document: Document): Set
     profiles,
     policy,
     toolSearch: isObject(toolSearch) || toolSearch === undefined ? toolSearch : { enabled: toolSearch },
-    store: store ? storeFile(store, document) : undefined,
+    store: store ? storeLocation(store, document) : undefined,
     http,
   };
 }
 
-function storeFile(store: string, document: Document): string {
+function storeLocation(store: string, document: Document): string {
   const path = store.replace(/^(sqlite|file):(\/\/)?/i, '');
-  const scheme = /^([a-z][\w+]+):/i.exec(path)?.[1];
-  if (scheme) {
-    const hint = 'Give the path of a SQLite file, or leave it empty for the one in the data folder.';
-    const engine = /^postgres/i.test(scheme) ? 'PostgreSQL' : scheme;
-    throw document.error(['store'], `This version cannot keep its store in ${engine}.`, hint);
+  try {
+    if (postgresAddress(path)) return path;
+  } catch (error) {
+    throw document.error(['store'], messageOf(error));
   }
   return path === ':memory:' ? path : resolvePath(dirname(document.file), path);
 }

@@ -113,7 +113,9 @@ export const configSchema = z
         'Expected "auto", true, false or { "enabled", "pinned" }.',
       )
       .describe('Lists a search tool in place of most tools. Default: "auto", which does so above 50 tools.'),
-    store: z.string().describe('A SQLite file. Empty for the one in the data folder.'),
+    store: z
+      .string()
+      .describe('A SQLite file or a postgres:// URL. Empty for MCPWRIGHT_STORE, or else the data folder.'),
     http: z
       .strictObject({
         allowedOrigins: z.array(text).describe('Web pages that may call, such as "https://app.example.com".'),

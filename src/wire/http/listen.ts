@@ -2,14 +2,15 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { LOCAL_CALLER, withProfile } from '../../core/calls.ts';
-import { ExplainedError, messageOf, UsageError } from '../../core/errors.ts';
-import { reportFault } from '../../core/faults.ts';
+import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Caller } from '../../core/service.ts';
 import { decodeUriPart } from '../../core/uri-template.ts';
 import type { Authenticate } from '../auth.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { type BrowserRules, browserCheck, isLoopback } from './browser-rules.ts';
-import { refuse, sendJson } from './responder.ts';
+import { healthChecks } from './health.ts';
+import { refuse, refuseForNow, sendJson } from './responder.ts';
+import type { SessionStore } from './session-store.ts';
 import type { SessionLimits } from './sessions.ts';
 import { HttpTransports } from './transports.ts';
 
@@ -25,6 +26,10 @@ export interface HttpOptions extends BrowserRules, SessionLimits {
   hasProfile?: ((name: string) => boolean) | undefined;
   /** Answers under `/console`, and does its own authentication. */
   console?: ((request: IncomingMessage, response: ServerResponse) => void) | undefined;
+  /** Rejects while the store cannot be used. */
+  checkStore(): Promise<unknown>;
+  /** Given where there may be other replicas. */
+  sessionStore: SessionStore | undefined;
 }
 
 export interface HttpListener {
@@ -51,16 +56,13 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
     });
   }
   const admitsBrowser = browserCheck(host, options);
-  const transports = new HttpTransports(endpoint, options);
+  const transports = new HttpTransports(endpoint, options, options.sessionStore);
+  const answerHealth = healthChecks(endpoint, options.checkStore);
 
   function route(request: IncomingMessage, response: ServerResponse): void {
     const path = request.url?.split('?', 1)[0] ?? '';
-    if (path === '/healthz') {
-      sendJson(
-        response,
-        endpoint.isDraining ? 503 : 200,
-        `{"status":"${endpoint.isDraining ? 'draining' : 'ok'}"}`,
-      );
+    if (path === '/healthz' || path === '/readyz') {
+      void answerHealth(path, response);
       return;
     }
     if (!admitsBrowser(request, response)) return;
@@ -88,10 +90,11 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
     };
     if (!(found instanceof Promise)) admit(found);
     else {
-      found.then(admit, (error) => {
-        const explained = error instanceof ExplainedError ? error : reportFault(endpoint.backend.log, error);
-        refuse(response, 503, `The key could not be checked. ${explained.explanation}`);
-      });
+      found.then(
+        (caller) => response.destroyed || admit(caller),
+        (error) =>
+          refuseForNow(response, error, endpoint.backend.log, { lead: 'The key could not be checked. ' }),
+      );
     }
   }
 
@@ -124,7 +127,10 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
   }
 
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, route);
-  await bind(server, host, options.port);
+  await bind(server, host, options.port).catch(async (error: unknown) => {
+    await transports.close();
+    throw error;
+  });
   const { port } = server.address() as AddressInfo;
   const shownHost = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
 

@@ -1,6 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { ExplainedError } from '../../core/errors.ts';
+import { reportFault } from '../../core/faults.ts';
 import { MAX_REPLY_BYTES } from '../../core/limits.ts';
+import type { Log } from '../../core/log.ts';
 import { type BatchSink, serializeReply } from '../connection.ts';
 import {
   HEADER_MISMATCH,
@@ -31,6 +34,18 @@ export function sendJson(response: ServerResponse, status: number, text: string)
 
 export function refuse(response: ServerResponse, status: number, message: string, id?: unknown): void {
   sendJson(response, status, serialize(new Rejection(id, SERVER_ERROR, message)));
+}
+
+/** Says why something that the request needs, such as the store, cannot be used just now. */
+export function refuseForNow(
+  response: ServerResponse,
+  error: unknown,
+  log: Log,
+  { id, lead = '' }: { id?: unknown; lead?: string },
+): void {
+  const { explanation } = error instanceof ExplainedError ? error : reportFault(log, error);
+  if (response.headersSent) response.destroy();
+  else refuse(response, 503, lead + explanation, id);
 }
 
 /** Answers one HTTP request: with plain JSON, unless something must be sent ahead of the reply. */

@@ -1,8 +1,10 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { RequestError } from '../../core/errors.ts';
 import type { Caller } from '../../core/service.ts';
 import { Connection } from '../connection.ts';
 import type { Endpoint } from '../endpoint.ts';
 import type { Responder } from './responder.ts';
+import type { SessionRecord } from './session-store.ts';
 
 export interface SessionLimits {
   /** 5000 by default. */
@@ -14,32 +16,51 @@ export interface SessionLimits {
 /** Notifications kept for a client that has no stream open just now. */
 const MAX_BACKLOG = 100;
 
+export function ownerOf(caller: Caller): string {
+  return JSON.stringify([caller.id, caller.access?.profile]);
+}
+
 /** What is remembered of one 2025-era HTTP client. */
 export class Session {
-  readonly id = randomUUID();
+  readonly record: SessionRecord;
   readonly caller: Caller;
   readonly connection: Connection;
+  /** Tells this copy of the session from those on other replicas. */
+  readonly mark = randomBytes(6).toString('hex');
   lastUsed = Date.now();
+  /** Sees each message that belongs to no request, and says whether it has dealt with it. */
+  divert: ((text: string) => boolean) | undefined;
   readonly #backlog = new Set<string>();
   #stream: Responder | undefined;
 
-  constructor(endpoint: Endpoint, caller: Caller, transport: 'http' | 'sse') {
+  constructor(endpoint: Endpoint, caller: Caller, record: SessionRecord) {
+    this.record = record;
     this.caller = caller;
-    // The label reaches the audit log, so it is not the session's id.
-    const connection = `${transport}:${randomBytes(4).toString('hex')}`;
-    this.connection = new Connection(endpoint, { caller, connection }, (text) => {
-      if (this.#stream) this.#stream.event(text);
-      else if (this.#backlog.size < MAX_BACKLOG) this.#backlog.add(text);
+    this.connection = new Connection(endpoint, { caller, connection: record.label }, (text) => {
+      if (!this.divert?.(text)) this.say(text);
     });
   }
 
+  get hasStream(): boolean {
+    return this.#stream !== undefined;
+  }
+
   get isInUse(): boolean {
-    return this.#stream !== undefined || !this.connection.isIdle;
+    return this.hasStream || !this.connection.isIdle;
+  }
+
+  say(text: string): void {
+    if (this.#stream) this.#stream.event(text);
+    else if (this.#backlog.size < MAX_BACKLOG) this.#backlog.add(text);
+  }
+
+  detach(): void {
+    this.#stream?.response.end();
   }
 
   /** A new stream replaces the old, whose end a client that reconnects may not have told us of. */
   attach(stream: Responder): void {
-    this.#stream?.response.end();
+    this.detach();
     this.#stream = stream;
     stream.response.once('close', () => {
       if (this.#stream === stream) this.#stream = undefined;
@@ -51,7 +72,7 @@ export class Session {
 
   async close(): Promise<void> {
     await this.connection.close();
-    this.#stream?.response.end();
+    this.detach();
   }
 }
 
@@ -59,21 +80,39 @@ export class Session {
 export class Sessions {
   readonly #endpoint: Endpoint;
   readonly #sessions = new Map<string, Session>();
-  readonly #max: number;
-  readonly #idleMs: number;
+  readonly max: number;
+  readonly idleMs: number;
 
   constructor(endpoint: Endpoint, { maxSessions = 5000, sessionIdleMs = 4 * 3_600_000 }: SessionLimits) {
     this.#endpoint = endpoint;
-    this.#max = maxSessions;
-    this.#idleMs = sessionIdleMs;
+    this.max = maxSessions;
+    this.idleMs = sessionIdleMs;
   }
 
-  /** `undefined` when the table is full and no session can make way. */
-  open(caller: Caller, transport: 'http' | 'sse'): Session | undefined {
-    if (this.#sessions.size >= this.#max && !this.#makeRoom()) return undefined;
-    const session = new Session(this.#endpoint, caller, transport);
-    this.#sessions.set(session.id, session);
+  open(caller: Caller, transport: 'http' | 'sse'): Session {
+    // The label reaches the audit log, so it is not the session's id.
+    const label = `${transport}:${randomBytes(4).toString('hex')}`;
+    return this.copy(caller, { id: randomUUID(), owner: ownerOf(caller), transport, label });
+  }
+
+  /** Throws when the table is full and no session can make way. */
+  copy(caller: Caller, record: SessionRecord): Session {
+    const expired = this.#sessions.get(record.id);
+    if (expired) void this.end(expired);
+    if (this.#sessions.size >= this.max && !this.#makeRoom()) {
+      throw new RequestError('The server has as many sessions as it can keep.', { hint: 'Try again later.' });
+    }
+    const session = new Session(this.#endpoint, caller, record);
+    this.#sessions.set(record.id, session);
     return session;
+  }
+
+  get(id: string): Session | undefined {
+    return this.#sessions.get(id);
+  }
+
+  all(): Session[] {
+    return [...this.#sessions.values()];
   }
 
   /** Another caller's session looks the same as one that never was. */
@@ -87,7 +126,7 @@ export class Sessions {
   }
 
   end(session: Session): Promise<void> {
-    this.#sessions.delete(session.id);
+    if (this.get(session.record.id) === session) this.#sessions.delete(session.record.id);
     return session.close();
   }
 
@@ -96,11 +135,11 @@ export class Sessions {
   }
 
   async endAll(): Promise<void> {
-    await Promise.all([...this.#sessions.values()].map((session) => this.end(session)));
+    await Promise.all(this.all().map((session) => this.end(session)));
   }
 
   #hasExpired(session: Session): boolean {
-    return Date.now() - session.lastUsed > this.#idleMs && !session.isInUse;
+    return Date.now() - session.lastUsed > this.idleMs && !session.isInUse;
   }
 
   /** The caller with the most idle sessions gives up its oldest, so that one caller cannot push out the rest. */

@@ -14,7 +14,9 @@ import {
 } from '../messages.ts';
 import { standardHeaderProblem } from '../mirrored-headers.ts';
 import { readBody } from './body.ts';
-import { Responder, refuse } from './responder.ts';
+import { Replicas } from './replicas.ts';
+import { Responder, refuse, refuseForNow } from './responder.ts';
+import type { SessionStore } from './session-store.ts';
 import { type Session, type SessionLimits, Sessions } from './sessions.ts';
 
 const TICK_MS = 10_000;
@@ -23,12 +25,14 @@ const TICK_MS = 10_000;
 export class HttpTransports {
   readonly #endpoint: Endpoint;
   readonly #sessions: Sessions;
+  readonly #replicas: Replicas | undefined;
   readonly #open = new Set<Responder>();
   readonly #ticker: NodeJS.Timeout;
 
-  constructor(endpoint: Endpoint, limits: SessionLimits) {
+  constructor(endpoint: Endpoint, limits: SessionLimits, shared: SessionStore | undefined) {
     this.#endpoint = endpoint;
     this.#sessions = new Sessions(endpoint, limits);
+    this.#replicas = shared && new Replicas(shared, this.#sessions, endpoint.backend.log);
     this.#ticker = setInterval(() => {
       for (const responder of this.#open) responder.tick();
       this.#sessions.expire();
@@ -46,14 +50,17 @@ export class HttpTransports {
         405,
         'This is an MCP endpoint: POST JSON-RPC to it, or give this URL to an MCP client.',
       );
+    } else if (request.method === 'DELETE') {
+      this.#find(sessionId, caller, response, (session) =>
+        this.#end(session).then(() => response.end(), this.#unavailable(response)),
+      );
     } else {
-      const session = this.#find(sessionId, caller, response);
-      if (session && request.method === 'DELETE') void this.#sessions.end(session).then(() => response.end());
-      else if (session) {
+      this.#find(sessionId, caller, response, (session) => {
         const stream = this.#respond(response, false);
         stream.comment();
         session.attach(stream);
-      }
+        this.#replicas?.attached(session);
+      });
     }
   }
 
@@ -63,9 +70,12 @@ export class HttpTransports {
     if (request.method === 'GET') {
       const session = this.#start(caller, 'sse', response);
       if (!session) return;
-      const stream = this.#respond(response, false, () => void this.#sessions.end(session));
-      stream.event(`${path}?sessionId=${session.id}`, 'endpoint');
-      session.attach(stream);
+      const stream = this.#respond(response, false, () => this.#end(session).catch(() => {}));
+      const begin = (): void => {
+        stream.event(`${path}?sessionId=${session.record.id}`, 'endpoint');
+        session.attach(stream);
+      };
+      Promise.resolve(this.#replicas?.share(session)).then(begin, this.#unavailable(response));
       return;
     }
     const sessionId = new URLSearchParams(query).get('sessionId');
@@ -74,17 +84,22 @@ export class HttpTransports {
       refuse(response, 405, 'This is the HTTP+SSE endpoint of 2024-11-05. Newer clients use /mcp.');
       return;
     }
-    readBody(request, response, (parsed) => {
-      const connection = this.#find(sessionId, caller, response)?.connection;
-      if (!connection) return;
-      response.writeHead(202).end();
-      connection.receive(parsed, connection.sink, caller);
-    });
+    readBody(request, response, (parsed) =>
+      this.#find(sessionId, caller, response, (session) => {
+        const accept = (): unknown => response.writeHead(202).end();
+        if (this.#replicas && !session.hasStream) {
+          this.#replicas.post(session, parsed, caller).then(accept, this.#unavailable(response));
+          return;
+        }
+        accept();
+        session.connection.receive(parsed, session.connection.sink, caller);
+      }),
+    );
   }
 
   async close(): Promise<void> {
     clearInterval(this.#ticker);
-    await this.#sessions.endAll();
+    await Promise.all([this.#replicas?.close(), this.#sessions.endAll()]);
   }
 
   #post(request: IncomingMessage, response: ServerResponse, caller: Caller, parsed: unknown): void {
@@ -153,12 +168,24 @@ export class HttpTransports {
       );
       return;
     }
-    const session = isOpening
-      ? this.#start(caller, 'http', response)
-      : this.#find(sessionId, caller, response);
+    const receive = (session: Session): void => {
+      const responder = this.#respond(response, false);
+      if (!this.#replicas) session.connection.receive(parsed, responder, caller);
+      else {
+        this.#replicas.receive(session, parsed, responder, caller, (error) => {
+          if (isOpening && !response.headersSent) response.removeHeader('mcp-session-id');
+          this.#unavailable(response, isObject(parsed) ? parsed.id : undefined)(error);
+        });
+      }
+    };
+    if (!isOpening) {
+      this.#find(sessionId, caller, response, receive);
+      return;
+    }
+    const session = this.#start(caller, 'http', response);
     if (!session) return;
-    if (isOpening) response.setHeader('mcp-session-id', session.id);
-    session.connection.receive(parsed, this.#respond(response, false), caller);
+    response.setHeader('mcp-session-id', session.record.id);
+    receive(session);
   }
 
   #respond(response: ServerResponse, isModern: boolean, onClose?: () => void): Responder {
@@ -172,15 +199,31 @@ export class HttpTransports {
   }
 
   #start(caller: Caller, transport: 'http' | 'sse', response: ServerResponse): Session | undefined {
-    const session = this.#sessions.open(caller, transport);
-    if (!session) refuse(response, 503, 'The server has as many sessions as it can keep. Try again later.');
-    return session;
+    try {
+      return this.#sessions.open(caller, transport);
+    } catch (error) {
+      this.#unavailable(response)(error);
+      return undefined;
+    }
   }
 
-  #find(id: unknown, caller: Caller, response: ServerResponse): Session | undefined {
-    const session = this.#sessions.find(id, caller);
-    if (!session)
-      refuse(response, 404, 'The session is unknown or has expired. Start a new one with initialize.');
-    return session;
+  #find(id: unknown, caller: Caller, response: ServerResponse, use: (session: Session) => void): void {
+    const admit = (session: Session | undefined): void => {
+      if (!session)
+        refuse(response, 404, 'The session is unknown or has expired. Start a new one with initialize.');
+      else if (!response.destroyed) use(session);
+    };
+    const here = this.#replicas?.isCopying(id) ? undefined : this.#sessions.find(id, caller);
+    if (here || !this.#replicas) admit(here);
+    else this.#replicas.find(id, caller).then(admit, this.#unavailable(response));
+  }
+
+  async #end(session: Session): Promise<void> {
+    await Promise.all([this.#sessions.end(session), this.#replicas?.end(session)]);
+  }
+
+  /** Never 404, which would make a client give up a session that is only out of reach. */
+  #unavailable(response: ServerResponse, id?: unknown): (error: unknown) => void {
+    return (error) => refuseForNow(response, error, this.#endpoint.backend.log, { id });
   }
 }

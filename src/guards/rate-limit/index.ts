@@ -1,0 +1,42 @@
+import { aroundAction } from '../../core/around.ts';
+import type { Middleware } from '../../core/service.ts';
+import type { Store } from '../../store/store.ts';
+import type { RulesFor } from '../policies.ts';
+import { sharedTallies } from './shared.ts';
+import { admit, pause, SWEEP_EVERY_MS, type Tallies, type Tally, tidy } from './tally.ts';
+
+/** Limits how often each caller calls: over everything, on one server and on one tool. */
+export function rateLimit(rulesFor: RulesFor, store: Store): Middleware {
+  // On SQLite a read would wait for a write to the disk, only to be counted.
+  const tallies = store.engine === 'postgres' ? sharedTallies(store) : localTallies();
+
+  return aroundAction(async (call, next) => {
+    const { limits } = rulesFor(call);
+    if (limits.length === 0) return next();
+    const { id } = call.caller;
+    const verdict = tallies(id, (tally, now) => admit(tally, limits, call.resume !== undefined, now));
+    const refusal = verdict instanceof Promise ? await verdict : verdict;
+    if (refusal) throw refusal;
+    const outcome = await next();
+    if (outcome.kind === 'input') await tallies(id, (tally) => pause(tally, limits));
+    return outcome;
+  });
+}
+
+function localTallies(): Tallies {
+  const tallies = new Map<string, Tally>();
+  let nextSweep = 0;
+  return (caller, change) => {
+    const now = performance.now();
+    if (now >= nextSweep) {
+      nextSweep = now + SWEEP_EVERY_MS;
+      for (const [each, tally] of tallies) if (tidy(tally, now) === now) tallies.delete(each);
+    }
+    let tally = tallies.get(caller);
+    if (!tally) {
+      tally = new Map();
+      tallies.set(caller, tally);
+    }
+    return change(tally, now);
+  };
+}
