@@ -1,4 +1,5 @@
 import {
+  type BaseContext,
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
   type ClientCapabilities,
@@ -108,6 +109,11 @@ export abstract class ProtocolServer extends Server {
     void this.connect(this.dispatcher);
   }
 
+  /** The SDK copies the context of each request to add its helpers. Only a call that logs needs one. */
+  protected override buildContext(context: BaseContext): ServerContext {
+    return context as ServerContext;
+  }
+
   protected exchangeOf(context: ServerContext): Exchange {
     const exchange = this.dispatcher.exchange(context.mcpReq.id);
     if (!exchange) throw new RequestError('The request was cancelled.');
@@ -172,7 +178,8 @@ export abstract class ProtocolServer extends Server {
           .notify({ method: 'notifications/progress', params: { ...update, progressToken } })
           .catch(unsent);
       },
-      log: ({ level, data, logger }) => void request.log(level, data, logger).catch(unsent),
+      log: ({ level, data, logger }) =>
+        void super.buildContext(context).mcpReq.log(level, data, logger).catch(unsent),
       answers: request.inputResponses,
       // Present from the start, so that every call has one shape and is cheap to copy.
       resume: undefined,
