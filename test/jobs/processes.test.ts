@@ -144,6 +144,24 @@ describe.skipIf(lacksPostgres())('on PostgreSQL', () => {
     expect(mill.runs()).toEqual(sacks.map((sack) => `start ${sack}`).sort());
   });
 
+  test('a job that ends while the store is down keeps its result, and no other is accepted', async () => {
+    await postgres.admin('create database flaky');
+    const { service, seen, finish } = bakery();
+    const ann = await serveHere(service, {}, openStore(postgres.url('flaky'))).plain();
+    const jobId = await ann.start('bake');
+    await expect.poll(() => seen.runs).toBe(1);
+    await postgres.admin('alter database flaky allow_connections false');
+    await postgres.admin(
+      "select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = 'flaky'",
+    );
+    finish();
+    expect((await ann.call('bake')).code).toBe('store_unavailable');
+    expect((await ann.check(jobId)).code).toBe('store_unavailable');
+    await postgres.admin('alter database flaky allow_connections true');
+    await expect.poll(async () => (await ann.check(jobId)).structuredContent).toEqual({ baked: 1 });
+    expect(seen.runs).toBe(1);
+  });
+
   test('a role that owns only its schema is enough', async () => {
     await postgres.admin('create role miller login; create schema granted authorization miller');
     const store = openStore(`${postgres.url('postgres', 'miller')}?schema=granted`);
