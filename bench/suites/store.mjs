@@ -32,14 +32,20 @@ writeFileSync(
   join(folder, 'count.cjs'),
   `const load = require('node:module').createRequire(${JSON.stringify(CLI)});
   let statements = 0;
-  function count(prototype, name) {
-    const real = prototype[name];
-    prototype[name] = function (...given) { statements++; return real.apply(this, given); };
+  function count(owner, name) {
+    const real = owner[name];
+    Object.defineProperty(owner, name, { value(...given) { statements++; return real.apply(this, given); } });
   }
   count(load('pg').Client.prototype, 'query');
-  const { DatabaseSync } = load('@photostructure/sqlite');
-  const statement = Object.getPrototypeOf(new DatabaseSync(':memory:').prepare('select 1'));
-  for (const name of ['all', 'run']) count(statement, name);
+  load('@photostructure/sqlite');
+  const addon = Object.values(require.cache).find(({ filename }) => filename.endsWith('.node')).exports;
+  addon.DatabaseSync = class extends addon.DatabaseSync {
+    prepare(text) {
+      const statement = super.prepare(text);
+      for (const name of ['all', 'run']) count(statement, name);
+      return statement;
+    }
+  };
   process.prependListener('message', () => require('node:fs').writeFileSync(${JSON.stringify(tally)}, String(statements)));`,
 );
 

@@ -1,3 +1,4 @@
+import { schema as consoleSecrets } from '../console/sessions.ts';
 import { schema as approvals } from '../guards/approval/tables.ts';
 import { auditSchema } from '../guards/audit/table.ts';
 import { schema as requests } from '../guards/idempotency/records.ts';
@@ -16,6 +17,7 @@ import type { StoreSchema } from '../store/store.ts';
 export const SCHEMAS: readonly StoreSchema<unknown>[] = [
   approvals,
   auditSchema,
+  consoleSecrets,
   jobsSchema,
   keys,
   outputPages,

@@ -9,7 +9,7 @@ const LIFETIMES = { code: CODE_MINUTES * 60_000, session: 7 * 86_400_000 };
 type Kind = keyof typeof LIFETIMES;
 
 /** Only digests (64 characters) are stored, so whoever can read the store still cannot sign in. */
-const schema: StoreSchema<{ console_secrets: { digest: string; kind: Kind; expires_at: number } }> = {
+export const schema: StoreSchema<{ console_secrets: { digest: string; kind: Kind; expires_at: number } }> = {
   name: 'console',
   migrations: [
     (db) =>

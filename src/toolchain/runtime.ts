@@ -11,6 +11,8 @@ import { defaultLocation, postgresAddress } from '../store/address.ts';
 import { claimFiles } from '../store/own-files.ts';
 import { provideState } from '../store/state.ts';
 import { createStore, type Store } from '../store/store.ts';
+import { reachHeldCalls } from './held-calls.ts';
+import { shareChanges } from './shared-changes.ts';
 
 /** What everything in one process shares. */
 export interface Runtime {
@@ -69,5 +71,6 @@ export function guarded(service: Service, runtime: Runtime, options: StackOption
   const layers = options
     ? [toolSearch(options.toolSearch), guards({ ...options, store, log, redactor, jobs })]
     : [jobs.desk, jobs.gate];
-  return compose(jobs.runner, containFaults(log), provideState(store), ...layers)(service);
+  const sharing = store.engine === 'postgres' ? [shareChanges(store, log), reachHeldCalls(store, log)] : [];
+  return compose(jobs.runner, containFaults(log), provideState(store), ...layers, ...sharing)(service);
 }

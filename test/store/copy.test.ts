@@ -1,14 +1,26 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { SCHEMAS } from '../../src/cli/schemas.ts';
 import { createKey, keyAuthenticator } from '../../src/guards/index.ts';
 import { todo } from '../../src/servers/todo/index.ts';
+import { PART_VERSIONS } from '../../src/store/format.ts';
 import { bank, call, open, openStore } from '../guards/bank.ts';
 import { runCli } from '../support/cli.ts';
-import { tempFolder } from '../support/files.ts';
+import { fromRoot, tempFolder } from '../support/files.ts';
 import { lacksPostgres } from '../support/postgres.ts';
 import { PASSWORD, usePostgres } from '../teams/cluster.ts';
+
+test("every part's schema is listed, and counted in the store's version", () => {
+  const sources = readdirSync(fromRoot('src'), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => readFileSync(fromRoot(`src/${file}`), 'utf8'));
+  const declared = [...sources.join().matchAll(/name: '(\w+)',\s+migrations:/g)].map(([, name]) => name);
+  expect(SCHEMAS.map(({ name }) => name).sort()).toEqual(declared.sort());
+  expect(Object.fromEntries(SCHEMAS.map(({ name, migrations }) => [name, migrations.length]))).toEqual(
+    PART_VERSIONS,
+  );
+});
 
 describe.skipIf(lacksPostgres())('mcpwright store copy', () => {
   const postgres = usePostgres();

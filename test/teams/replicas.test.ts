@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { decideApproval, pendingApprovals } from '../../src/guards/index.ts';
+import { createKey, decideApproval, pendingApprovals } from '../../src/guards/index.ts';
 import { serve } from '../../src/index.ts';
 import { createKitchen } from '../fixtures/kitchen.mjs';
 import { call, idIn, openStore } from '../guards/bank.ts';
@@ -51,6 +51,63 @@ describe.skipIf(lacksPostgres())('replicas with no affinity', () => {
       impatient.abort();
       expect(await waiting).toBe('cancelled');
       await expect.poll(aborted).toEqual([index + 1, index + 1]);
+    }
+  });
+
+  test("the answer to an older upstream's question finds the replica that holds its call", async () => {
+    const older = {
+      command: process.execPath,
+      args: [fromRoot('test/teams/older-upstream.mjs')],
+      prefix: '',
+    };
+    const { urls, replicas } = await team({ mcpServers: { older }, policy: { retries: 0 } });
+    const onQuestion = ({ message }) => ({
+      action: 'accept' as const,
+      content: { name: message.slice(0, 4) },
+    });
+    const client = await roaming('2026', urls, { onQuestion });
+    for (const _ of urls) expect((await call(client, 'greet')).text).toBe('Hello, Firs Last');
+
+    const route = urls.slice(0, 1);
+    const orphan = await roaming('2026', route, {
+      onQuestion(question) {
+        replicas[0]?.child.kill('SIGKILL');
+        route[0] = urls[1] as string;
+        return onQuestion(question);
+      },
+    });
+    expect((await call(orphan, 'greet')).text).toContain('no longer waiting');
+  });
+
+  test("changes reach subscribers on other replicas, and only their own caller's", async () => {
+    const { store, urls } = await team();
+    const { key } = await createKey(openStore(store), { name: 'other' });
+    const heard = { mine: [] as string[], theirs: [] as string[], modern: [] as string[] };
+    const clients = {
+      mine: await roaming('2025', urls),
+      theirs: await roaming('2025', urls, { key }),
+      modern: await roaming('2026', urls.slice(1)),
+    };
+    const uris = ['depot://shelf', 'todos://all'];
+    for (const [name, client] of Object.entries(clients)) {
+      client.setNotificationHandler(
+        'notifications/resources/updated',
+        ({ params }) => void heard[name].push(params.uri),
+      );
+      client.setNotificationHandler(
+        'notifications/prompts/list_changed',
+        () => void heard[name].push('prompts'),
+      );
+      if (name === 'modern') await client.listen({ promptsListChanged: true, resourceSubscriptions: uris });
+      else for (const uri of uris) await client.subscribeResource({ uri });
+    }
+    for (const url of urls) {
+      const writer = await roaming('2026', [url]);
+      await call(writer, 'create_todo', { title: 'Tea' });
+      await call(writer, 'restock');
+      const all = expect.arrayContaining([...uris, 'prompts']);
+      await expect.poll(() => heard).toEqual({ mine: all, theirs: ['prompts'], modern: all });
+      for (const list of Object.values(heard)) list.length = 0;
     }
   });
 
@@ -142,7 +199,7 @@ describe.skipIf(lacksPostgres())('replicas with no affinity', () => {
       expect(await health('/healthz')).toBe(200);
       const opening = await post(there, initialize());
       expect([opening.status, opening.headers.has('mcp-session-id')]).toEqual([503, false]);
-      expect(await opening.text()).toContain('cannot be reached');
+      expect(await opening.text()).toMatch(/store (cannot be reached|stopped answering)/);
 
       line.set('up');
       await expect.poll(() => health('/readyz')).toBe(200);
