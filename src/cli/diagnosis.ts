@@ -7,11 +7,8 @@ import { harmless, oneLine, paint, print } from './output.ts';
 const OUTPUT_WIDTH = 300;
 
 /** Lends a runtime that keeps nothing, and knows the secrets that a server could get from this shell. */
-export async function withScratchRuntime(
-  logLevel: 'warn' | 'silent',
-  use: (runtime: Runtime) => Promise<void>,
-): Promise<void> {
-  const runtime = createRuntime({ store: ':memory:', logLevel });
+export async function withScratchRuntime(use: (runtime: Runtime) => Promise<void>): Promise<void> {
+  const runtime = createRuntime({ store: ':memory:', logLevel: 'silent' });
   for (const secret of secretsAmong(process.env)) runtime.redactor.addSecret(secret);
   try {
     await use(runtime);
@@ -42,7 +39,7 @@ function markOf(findings: Finding[]): string {
 
 function factsOf({ tools, tokens, protocol, startMs, place }: ServerReport): string {
   return [
-    tools !== undefined && `${count(tools, 'tool')}, about ${tokens} tokens`,
+    tools === 0 ? 'no tools' : tools && `${count(tools, 'tool')}, about ${tokens} tokens`,
     protocol,
     startMs !== undefined && `answered in ${startMs} ms`,
     place,
@@ -61,5 +58,5 @@ export function printFinding(
   write(`${indent}${label} [${layer}: ${code}] ${harmless(problem).replaceAll('\n', `\n${inner}`)}`);
   write(`${inner}Fix: ${harmless(fix).replaceAll('\n', `\n${inner}`)}`);
   for (const line of output?.split('\n') ?? [])
-    write(paint('dim', `${inner}| ${oneLine(line, OUTPUT_WIDTH)}`));
+    write(paint('dim', `${inner}| ${harmless(line.trimEnd().slice(0, OUTPUT_WIDTH))}`));
 }

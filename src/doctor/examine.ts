@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import pLimit from 'p-limit';
 import { listAll } from '../core/calls.ts';
@@ -8,7 +9,8 @@ import { environmentIn } from '../hosts/environment.ts';
 import type { Host } from '../hosts/hosts.ts';
 import { ourScript, shellPath } from '../hosts/launcher.ts';
 import { environmentWith } from '../toolchain/environment.ts';
-import type { Entry, Plan } from '../toolchain/plan.ts';
+import { resolvePath } from '../toolchain/paths.ts';
+import type { CommandSource, Entry, Plan } from '../toolchain/plan.ts';
 import type { Runtime } from '../toolchain/runtime.ts';
 import { secretsOf } from '../toolchain/secrets.ts';
 import { createService } from '../toolchain/start.ts';
@@ -23,6 +25,8 @@ import { checkTogether, checkTools, tokensOf } from './tools.ts';
 
 /** More at once would make healthy servers look slow. */
 export const SIDE_BY_SIDE = 6;
+
+const MODULE_SIGN = /export\s+default|\bas\s+default\b|\{\s*default\s*\}|['"]mcpwright['"/]/;
 
 /** One server to examine. */
 export interface Subject {
@@ -124,16 +128,7 @@ async function start(
     return examineUrl(source, subject.transport ?? source.transport, host, timeoutMs);
   if (source.kind === 'builtin')
     return { findings: [], tools: await toolsOf(await createService(entry, plan as Plan, runtime)) };
-  // A module runs in a process of its own, where it can neither hang nor end this one.
-  const program =
-    source.kind === 'command'
-      ? source
-      : {
-          command: process.execPath,
-          args: [ourScript(), 'serve', source.file, '--no-tool-search'],
-          env: (host ? plan?.dotenv : environmentWith(plan?.dotenv ?? {})) as Record<string, string>,
-          cwd: process.cwd(),
-        };
+  const program = source.kind === 'command' ? source : programFor(source.file, plan as Plan, host);
   const base = host
     ? environmentIn(host)
     : { PATH: [shellPath(), dirname(process.execPath)].join(delimiter) };
@@ -143,6 +138,25 @@ async function start(
     { ...program, ...folders, host, env: { ...base, ...(Path && { PATH: Path }), ...own } },
     timeoutMs,
   );
+}
+
+/** A module runs in a process of its own, where it can neither hang nor end this one. */
+function programFor(
+  file: string,
+  { dotenv, request }: Plan,
+  host: Host | undefined,
+): Omit<CommandSource, 'kind'> {
+  // Whoever names a plain script that exports nothing means a server that speaks for itself.
+  const isProgram =
+    request.targets.some((target) => resolvePath('.', target) === file) &&
+    /js$/i.test(file) &&
+    !MODULE_SIGN.test(readFileSync(file, 'utf8'));
+  return {
+    command: process.execPath,
+    args: isProgram ? [file] : [ourScript(), 'serve', file, '--no-tool-search'],
+    env: (host ? dotenv : environmentWith(dotenv)) as Record<string, string>,
+    cwd: process.cwd(),
+  };
 }
 
 /** Our own client also speaks 2026-07-28, and holds what `mcpwright login` has stored. */

@@ -66,6 +66,14 @@ export async function subjectOf(host: Host, server: HostServer): Promise<Subject
   const entry = await orMistake(() => toEntry(host, server));
   if (entry instanceof UsageError) return { name, place, known: [mistake(entry)] };
   const known = checkEntry(host, server);
+  if (entry.source.kind === 'unset' && /(?<!\$)\$\{input:/.test(JSON.stringify(portable))) {
+    const problem = `${host.title} asks you for its inputs, and keeps them to itself. ${entry.source.reason}`;
+    return {
+      name,
+      place,
+      known: [...known, warning('not-started', problem, 'Set that variable here to check it.')],
+    };
+  }
   // The loader would expand a leading ~, which a host does not.
   const command = /^[~.][^$]*$/.test(String(portable.command)) && { command: String(portable.command) };
   const isHttp = /^(streamable-?)?http$/i.test(String(written.type)) && host.urls === 'need a type';

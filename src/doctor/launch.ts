@@ -111,7 +111,7 @@ function checkCommand(launch: Launch): Finding | undefined {
       `The command "${command}" was not found.`,
       'Install it, or give its full path.',
     );
-  const problem = `"${command}" is on the PATH of your shell, but not on the one that ${host?.title ?? 'its entry'} gives it: ${env.PATH}`;
+  const problem = `"${command}" is on the PATH of your shell, but not on the one that ${host ? `${host.title} gives it` : 'it will get'}: ${env.PATH}`;
   return error('not-on-path', problem, `Write the full path as the command: ${inShell}`);
 }
 

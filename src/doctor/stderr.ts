@@ -18,6 +18,12 @@ const CAUSES: [pattern: RegExp, code: Finding['code'], problem: string, fix: str
     'Add the folder of $1 to "PATH" in its "env".',
   ],
   [
+    /Unknown file extension "\.\w*ts"|\.[cm]?ts:\d+\r?\n(.*\r?\n){1,3}SyntaxError/,
+    'not-built',
+    'This Node cannot run this TypeScript.',
+    'Build it and start the .js file, or start it with tsx.',
+  ],
+  [
     /Cannot use import statement outside a module|Unexpected token 'export'/,
     'module-type',
     'It is an ES module, and Node ran it as CommonJS.',
@@ -34,12 +40,6 @@ const CAUSES: [pattern: RegExp, code: Finding['code'], problem: string, fix: str
     'module-type',
     'It loads an ES module with require().',
     `Use import. ${TYPE_FIX}`,
-  ],
-  [
-    /Unknown file extension "(\.\w*ts)"/,
-    'not-built',
-    'This Node cannot run a $1 file.',
-    'Build it and start the .js file, or start it with tsx.',
   ],
   [
     /EBADENGINE|ERR_UNKNOWN_BUILTIN_MODULE|Unexpected token '(\?\??=?|\.|with)'|\b(fetch|\w+Stream|File|AbortController) is not defined|node: bad option/,
@@ -103,7 +103,7 @@ export function explainExit(run: Run, env: Record<string, string>): Finding {
     return error('missing-variable', `It needs the variable ${name}.${shell} ${exit}`, fix, output);
   }
   const fix = output
-    ? 'Its own words are below.'
+    ? 'Go by what it printed, below.'
     : 'It printed nothing. Check that it connects a stdio transport and then keeps reading stdin.';
   return error('early-exit', exit, fix, output);
 }

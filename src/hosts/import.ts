@@ -9,9 +9,9 @@ import { loadConfig } from '../toolchain/config/load.ts';
 import { ConfigFile, writeThroughLinks } from './config-file.ts';
 import { lineEndOf } from './format.ts';
 import type { Host } from './hosts.ts';
-import { ourScript } from './launcher.ts';
+import { servedBy } from './launcher.ts';
 import { variableFor, withoutSecrets } from './secrets.ts';
-import { type HostServer, orMistake, servedBy, toEntry, type Written } from './servers.ts';
+import { type HostServer, orMistake, toEntry, type Written } from './servers.ts';
 
 const PRESENT = 'It is there already.';
 
@@ -75,7 +75,7 @@ async function reasonToSkip(
   entry: Written,
   config: ConfigFile,
 ): Promise<string | undefined> {
-  if (servedBy(server.portable, ourScript())) return 'It runs mcpwright itself.';
+  if (servedBy(server.portable)) return 'It runs mcpwright itself.';
   const read = await orMistake(() => toEntry(host, server));
   if (read instanceof UsageError) return read.explanation;
   const old = config.valueAt(['mcpServers', server.name]) ?? config.valueAt(['servers', server.name]);

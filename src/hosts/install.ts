@@ -6,11 +6,11 @@ import { shortPath } from '../toolchain/paths.ts';
 import type { Plan } from '../toolchain/plan.ts';
 import type { ConfigFile } from './config-file.ts';
 import type { Host } from './hosts.ts';
-import { ourScript } from './launcher.ts';
+import { servedBy } from './launcher.ts';
 import type { Scope } from './locations.ts';
 import { secretsIn } from './secrets.ts';
 import type { ServeCommand } from './serve-command.ts';
-import { servedBy, type Written } from './servers.ts';
+import type { Written } from './servers.ts';
 import { hasReference, inOurSpelling, referenceTo } from './variables.ts';
 
 const DEFAULT_NAME = 'mcpwright';
@@ -42,7 +42,7 @@ export function entryFor(
 ): { entry: Written; notes: string[] } {
   const env: Record<string, string> = {};
   const listed: string[] = [];
-  const notes: string[] = [];
+  const notes = [...serve.notes];
   for (const [name, value] of Object.entries(serve.env)) {
     const isSecret = name !== 'MCPWRIGHT_HOME' && secretsIn(name, value.replaceAll('${', '')).length > 0;
     const reference = referenceTo(name, host);
@@ -106,7 +106,7 @@ export function addEntry(
 
 /** What an entry of ours serves, without its options. */
 function targetsOf(entry: Written): string[] | undefined {
-  const words = servedBy(entry, ourScript());
+  const words = servedBy(entry);
   const isOption = (word = ''): boolean => ['--root', '--profile', '--read-only'].includes(word);
   return words?.filter(
     (word, index) => !isOption(word) && !['--root', '--profile'].includes(words[index - 1] ?? ''),

@@ -5,13 +5,34 @@ import which from 'which';
 import { digest } from '../core/json.ts';
 import { dataFolder } from '../core/paths.ts';
 import { VERSION } from '../core/version.ts';
+import { readJson } from '../wire/remote/files.ts';
 
 /** The packages that npx has fetched for one command. npm may clear them at any time. */
 const NPX_CACHE = /^.*[\\/]_npx[\\/][^\\/]+[\\/]node_modules(?=[\\/])/;
 
+const OUR_PROGRAM = /(^|[\\/])mcpwright([@#][^\\/]*|\.\w+|-[\d.]+\.tgz|[\\/]dist[\\/]cli\.js)?$/i;
+
 /** The command line of the copy that is running. */
 export function ourScript(): string {
   return join(dirname(createRequire(import.meta.url).resolve('mcpwright/package.json')), 'dist', 'cli.js');
+}
+
+/** What a host's entry has `mcpwright serve` or `dev` run; `undefined` for anybody else's entry. */
+export function servedBy({ command, args }: Record<string, unknown>): string[] | undefined {
+  const words = [command, args]
+    .flat()
+    .map(String)
+    .flatMap((word, index, all) => (/^[/-]l?c$/i.test(all[index - 1] ?? '') ? word.split(/\s+/) : word));
+  const at = words.findIndex(
+    (word, index) => ['serve', 'dev'].includes(words[index + 1] ?? '') && isOurs(word),
+  );
+  return at === -1 ? undefined : words.slice(at + 2);
+}
+
+function isOurs(word: string): boolean {
+  if (OUR_PROGRAM.test(word)) return true;
+  const checkout = /^(.*)[\\/]dist[\\/]cli\.js$/.exec(word)?.[1];
+  return checkout !== undefined && Object(readJson(join(checkout, 'package.json'))).name === 'mcpwright';
 }
 
 /** Node and our command line, at paths that will still be there tomorrow. */

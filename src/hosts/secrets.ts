@@ -11,7 +11,8 @@ const redactor = createRedactor();
 /** The secret parts of one named value: by its name, by its shape, or as a known kind of key. */
 export function secretsIn(name: string, text: string): string[] {
   if (text === '' || hasReference(text) || /^(true|false|[01])$/i.test(text)) return [];
-  const found = secretsAmong({ [name]: text });
+  // Chinese cloud services call their keys AK and SK.
+  const found = secretsAmong({ [name.replace(/(?<=^|[_-])[as]k$/i, 'key')]: text });
   const secrets = found.length === 0 && redactor.text(text) !== text ? [text] : found;
   return secrets.map((secret) => secret.replace(/^(Bearer|Basic|Token) +/i, ''));
 }
@@ -30,13 +31,12 @@ export function withoutSecrets(entry: Written, keep: (wanted: string, secret: st
     const literal = text.replace(/(?<!\$)\$\{[^{}]*\}/g, '').replace(/^(Bearer|Basic|Token) +$/i, '');
     const secrets = fromFlags.length > 0 ? fromFlags : secretsIn(key, literal);
     const wanted = /^(args|url|command|authorization)$/i.test(key) ? '' : key;
-    return secrets.reduce(
-      (rest, secret) =>
-        rest.includes(secret)
-          ? rest.replaceAll(secret, () => `\${${keep(wanted, secret.replaceAll('$${', '${'))}}`)
-          : rest,
-      text,
-    );
+    return [...new Set(secrets)].reduce((rest, secret) => {
+      // In postgres://postgres:postgres@db, only the last is the password.
+      const [before, after] = rest.includes(`:${secret}@`) ? [':', '@'] : ['', ''];
+      const reference = (): string => `\${${keep(wanted, secret.replaceAll('$${', '${'))}}`;
+      return rest.replaceAll(before + secret + after, () => before + reference() + after);
+    }, text);
   });
 }
 
@@ -52,7 +52,7 @@ export function variableFor(
       .replace(/[^A-Za-z\d]+/g, '_')
       .replace(/^[\d_]+|_$/g, '')
       .toUpperCase();
-  const own = spell(`${server}_${wanted || 'secret'}`) || 'SECRET';
+  const own = `${spell(server) || 'MCP'}_${spell(wanted) || 'SECRET'}`;
   const isFree = (name: string): boolean => (heldBy(name) ?? secret) === secret;
   if (/^[A-Z][A-Z\d]*_[A-Z\d_]+$/.test(wanted) && isFree(wanted)) return wanted;
   let name = own;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, parse, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { digest } from '../core/json.ts';
 import { dataFolder } from '../core/paths.ts';
@@ -19,6 +19,10 @@ import { mapTexts } from './variables.ts';
 /** Every host passes these on. */
 const BASIC_VARIABLE = /^(HOME|PATH|USER|LOGNAME|SHELL|USERPROFILE|USERNAME|(LOCAL)?APPDATA|TEMP)$/i;
 
+/** Commands that work on the project in the current folder. */
+const PROJECT_COMMAND =
+  /^(npm|pnpm|yarn|bun|deno|uv|poetry|pipenv|cargo|go|dotnet|mvn|gradlew?|make|(ba|z)?sh|cmd)$/i;
+
 /** A `mcpwright serve` that does the same from any folder and with any PATH. */
 export interface ServeCommand {
   /** The words after `serve`. */
@@ -27,6 +31,8 @@ export interface ServeCommand {
   env: Record<string, string>;
   /** The names among those whose values came from this shell. */
   fromShell: string[];
+  /** Why a part of the default toolchain is left out. */
+  notes: string[];
 }
 
 /** `given` is the environment that the user asked for. */
@@ -53,8 +59,12 @@ export async function serveCommandOf(
     ...given,
   };
 
-  const entries = await withoutUnusable(plan, runtime);
-  const words = entries.filter((entry) => !entry.places).map((entry) => wordsFor(entry, plan, given, env));
+  const notes: string[] = [];
+  const entries = await withoutUnusable(plan, {
+    ...runtime,
+    log: { ...runtime.log, warn: (text) => notes.push(text) },
+  });
+  const words = entries.filter((entry) => !entry.places).map((entry) => wordsFor(entry, given, env));
   const root = rootOf(plan, entries);
   if (process.env.MCPWRIGHT_HOME) env.MCPWRIGHT_HOME = dataFolder();
   return {
@@ -67,10 +77,11 @@ export async function serveCommandOf(
     ],
     env,
     fromShell,
+    notes,
   };
 }
 
-/** The default toolchain goes without git outside a repository. Named as a target, git would be an error. */
+/** In the home folder, the default toolchain goes without workspace and git. Named, they would be errors. */
 async function withoutUnusable(plan: Plan, runtime: Runtime): Promise<Entry[]> {
   const started = await startEntries(
     { ...plan, entries: plan.entries.filter((each) => each.optional) },
@@ -98,7 +109,6 @@ function rootOf(plan: Plan, entries: Entry[]): string | undefined {
 /** Adds to `env` the secrets that it takes out of a command or a URL. */
 function wordsFor(
   { name, source, prefix }: Entry,
-  plan: Plan,
   given: Record<string, string>,
   env: Record<string, string>,
 ): string[] {
@@ -112,19 +122,26 @@ function wordsFor(
     return variable;
   });
   const passed = 'url' in plain ? [] : Object.keys(given);
-  if (
-    digest(entry) === digest(escaped) &&
-    passed.length + Object.keys(plan.request.headers ?? {}).length === 0
-  )
+  const needsMore =
+    source.kind === 'url' ? Object.keys(source.headers).length > 0 : passed.length > 0 || needsFolder(source);
+  if (!needsMore && digest(entry) === digest(escaped))
     return 'url' in plain ? [plain.url] : ['--', plain.command, ...plain.args];
 
-  // Only a config can hand a variable to a command or a header. This one holds no secret.
+  // Only a config can give a command its variables and folder, or a header its secret. This one holds no secret.
   const references = Object.fromEntries(passed.map((variable) => [variable, `\${${variable}}`]));
   const own = 'url' in plain ? {} : { env: references, cwd: process.cwd() };
   const config = { mcpServers: { [name]: { ...entry, ...own, ...(prefix === '' && { prefix }) } } };
   const file = join(dataFolder(), 'installed', `${digest(config).slice(0, 12)}.json`);
   writeThroughLinks(file, `${JSON.stringify(config, null, 2)}\n`, 0o600);
   return [file];
+}
+
+/** Whether a command means something else in another folder, even with its paths made absolute. */
+function needsFolder({ command, args, cwd }: CommandSource): boolean {
+  const { name } = parse(command);
+  const isLocalPackage = name === 'npx' && existsSync(join(cwd, 'node_modules'));
+  const mayBeHere = (word: string): boolean => /^[^./\\]+$/.test(word) && existsSync(join(cwd, word));
+  return PROJECT_COMMAND.test(name) || isLocalPackage || args.includes('-m') || args.some(mayBeHere);
 }
 
 function absolute({ command, args, cwd }: CommandSource): { command: string; args: string[] } {

@@ -29,8 +29,6 @@ export interface HostServer {
 const COMMAND_KEYS = ['command', 'args', 'env', 'envFile', 'cwd'];
 const URL_KEYS = ['url', 'headers', 'oauth'];
 const COMMON_KEYS = ['include', 'exclude', 'disabled'];
-const OUR_PROGRAM =
-  /(^|[\\/])mcpwright(@[^\\/]*|\.\w+|-[\d.]+\.tgz)?$|mcpwright[^\\/]*[\\/]dist[\\/]cli\.js$/i;
 
 /** The servers of these files. One hides a later one of the same name, as in the host. */
 export function serversIn(host: Host, files: ConfigFile[]): HostServer[] {
@@ -60,7 +58,10 @@ function toPortable(written: Written, host: Host): Written {
   const entry: Written = mapTexts(inOurWords({ ...written, ...nested }), (text) => inOurSpelling(text, host));
   const listed = host.variables === 'listed' && fromCodex(entry);
   const keys = [...('command' in entry ? COMMAND_KEYS : URL_KEYS), ...COMMON_KEYS];
-  const all: Written = { ...entry, ...listed, ...(host.kind === 'app' && { cwd: undefined }) };
+  const all: Written = {
+    ...numbersAsText({ ...entry, ...listed }),
+    ...(host.kind === 'app' && { cwd: undefined }),
+  };
   const isEmpty = (value: unknown): boolean => !value || /^(\{\}|\[\])$/.test(JSON.stringify(value));
   // An empty list of tools to offer is a choice, not an absence.
   const kept = keys.filter((key) => (key === 'include' ? all[key] : !isEmpty(all[key])));
@@ -70,11 +71,18 @@ function toPortable(written: Written, host: Host): Written {
   };
 }
 
+/** A password of digits is still a secret. */
+function numbersAsText(entry: Written): Written {
+  const asText = (key: string, value: unknown): unknown =>
+    typeof value === 'number' && key !== 'callbackPort' ? String(value) : value;
+  return JSON.parse(JSON.stringify(entry, asText));
+}
+
 function fromCodex(entry: Written): Written {
   const { env, env_vars, http_headers, env_http_headers, bearer_token_env_var: token } = entry;
   const passed = [env_vars].flat().filter((name) => typeof name === 'string');
   return {
-    env: { ...Object.fromEntries(passed.map((name) => [name, `\${${name}}`])), ...Object(env) },
+    env: { ...Object.fromEntries(passed.map((name) => [name, `\${${name}:-}`])), ...Object(env) },
     headers: {
       ...Object(http_headers),
       ...mapTexts(Object(env_http_headers), (name) => `\${${name}}`),
@@ -111,13 +119,6 @@ export async function toEntry(
     error: file.error.bind(file),
   } as Document;
   return readEntry(value as Written, path, { document, warnings: [], envFiles: [] }, reason);
-}
-
-/** What an entry has `mcpwright serve` run; `undefined` for anybody else's entry. */
-export function servedBy({ command, args }: Written, ourScript: string): string[] | undefined {
-  const words = [command, args].flat().map(String);
-  const at = words.findIndex((word) => word === ourScript || OUR_PROGRAM.test(word));
-  return at !== -1 && words[at + 1] === 'serve' ? words.slice(at + 2) : undefined;
 }
 
 /** For a step whose UsageError concerns one entry or file, and must not stop the others. */

@@ -19,7 +19,7 @@ export const toml: Format = {
       if (!(cause instanceof ParseError)) throw new UsageError(`${file} is nested too deeply.`, { cause });
       const line = text.split(/\r\n?|\n/)[cause.lineNumber - 1] ?? '';
       throw new UsageError(`${placeIn(file, text, cause.index)}: This is not TOML: ${cause.message}.`, {
-        hint: hintFor(line),
+        hint: /\r(?!\n)/.test(text) ? 'Its lines end in CR alone. Save it with LF or CRLF.' : hintFor(line),
       });
     }
   },
@@ -57,7 +57,8 @@ export const toml: Format = {
 
 function hintFor(line: string): string | undefined {
   if (/[，：＝“”‘’【】［］\u3000\u00a0]/.test(line))
-    return 'The line has full-width or curly punctuation. Replace it with plain ASCII.';
+    return 'The line has full-width or curly punctuation, or a non-breaking space. Use plain ASCII.';
+  if (line.startsWith('```')) return 'That is a Markdown fence. Remove both fence lines.';
   if (/"[^"]*\\/.test(line))
     return `A single backslash in double quotes starts an escape. Use single quotes, as in 'C:\\tools'.`;
   return /^\s*\/\//.test(line) ? 'A comment starts with #.' : undefined;

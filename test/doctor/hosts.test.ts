@@ -78,6 +78,10 @@ test("the host's own rules apply, and the end of its log is shown without secret
   expect(report.logs.map(({ lines }) => lines.at(-1))).toEqual(['the last line', 'why it crashed']);
   expect(report.stdout).not.toContain('swordfish');
 
+  user.write('vscode', { a: { ...server(), env: { KEY: '${input:shop-key}' } } });
+  expect((await doctor(user, ['--host', 'vscode'])).said('a')).toMatch(
+    /^warning config not-started.*SHOP_KEY/,
+  );
   user.write('windsurf', { a: server('many=60'), b: server('many=60') });
   expect((await doctor(user, ['--host', 'windsurf'])).said()).toMatch(
     /error tools tool-count: There are 124 tools/,

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { newUser, put, SERVER, server } from '../hosts/home.ts';
 import { startCli } from '../support/cli.ts';
@@ -50,8 +51,9 @@ test('healthy servers get a clean report, and no tool is called', async () => {
   );
   const report = await doctor(user, ['mcp.json']);
   for (const name of [undefined, ...Object.keys(mcpServers)]) expect(report.said(name), name).toBe('');
-  for (const { tools, tokens } of report.servers)
-    expect(Math.min(tools ?? 0, tokens ?? 0)).toBeGreaterThan(0);
+  expect(report.servers.filter(({ tools, tokens }) => !tools || !tokens).map(({ name }) => name)).toEqual([
+    'system',
+  ]);
   expect(report.code).toBe(0);
   expect(readFileSync(record, 'utf8')).toBe('initialize\nnotifications/initialized\ntools/list\n');
 });
@@ -66,6 +68,7 @@ test('a server that cannot start gets its cause and its fix', async () => {
       folder: { ...server(), cwd: 'nowhere' },
       unbuilt: node('app/dist/index.js'),
       uninstalled: node('imports.mjs'),
+      typeless: node('typeless/index.js'),
       commonjs: node('old/index.js'),
       future: node('future/index.js'),
       keyless: server('needs=SHOP_API_KEY'),
@@ -76,6 +79,8 @@ test('a server that cannot start gets its cause and its fix', async () => {
     },
     {
       'app/package.json': '{}',
+      'typeless/package.json': '{}',
+      'typeless/index.js': `import '${pathToFileURL(SERVER)}';`,
       'imports.mjs': "import 'left-pad-2';",
       'old/package.json': '{ "type": "commonjs" }',
       'old/index.js': "import 'node:fs';",
@@ -94,6 +99,7 @@ test('a server that cannot start gets its cause and its fix', async () => {
   expect(report.said('unbuilt')).toMatch(/not-built.*"npm install" and "npm run build" in .*app/);
   expect(report.said('uninstalled')).toMatch(/missing-module.*"left-pad-2".*npm install/);
   expect(report.said('commonjs')).toMatch(/module-type.*"type": "module"/);
+  expect(report.said('typeless')).toMatch(/^warning process module-type/);
   expect(report.said('future')).toMatch(/error process old-node.*asks for >=99/);
   expect(report.said('keyless')).toMatch(/missing-variable.*SHOP_API_KEY\. Your shell has it/);
   expect(report.said('unset')).toMatch(/missing-variable: mcp.json:1:\d+: NOT_SET_ANYWHERE is not set/);
@@ -211,6 +217,7 @@ test('the report reads well, and a warning alone is no failure', async () => {
   expect((await doctor(user, ['mcp.json'])).said()).toMatch(
     /broken-config: mcp.json:3:10: A comma is missing/,
   );
+  expect((await doctor(user, [SERVER])).servers).toMatchObject([{ tools: 2 }]);
   expect((await doctor(user, ['dist/server.js'])).said()).toMatch(/not-built/);
   expect(await user.run(['doctor'])).toMatchObject({
     code: 2,

@@ -28,9 +28,10 @@ test('servers are copied beside what is there, with their secrets in .env', asyn
       headers: { Authorization: 'Bearer header-secret' },
       disabled: true,
     },
-    crash: { ...server('crash'), env: { DB_PASSWORD: 'crash-secret' } },
+    crash: { ...server('crash'), env: { DB_PASSWORD: 20240131, MAP_AK: 'map-secret' } },
     taken: { ...server(), env: { UNUSED_TOKEN: 'not-needed' } },
     self: { command: 'npx', args: ['-y', 'mcpwright@latest', 'serve'] },
+    shell: { command: 'cmd', args: ['/c', 'npx mcpwright serve'] },
     broken: { command: 'x', args: 'not a list' },
   });
   const { code, stdout } = await user.run(['import', 'claude-desktop']);
@@ -38,7 +39,7 @@ test('servers are copied beside what is there, with their secrets in .env', asyn
   expect(stdout).toContain('shop: 2 tools; these will need approval: wipe.');
   expect(stdout).toMatch(/crash: .*exited with code 3/);
   expect(stdout).toMatch(
-    /"taken": Another server.*\n.*"self": It runs mcpwright itself.*\n.*"broken": .*"args" must be a list/,
+    /"taken": Another server.*\n.*"self": It runs mcpwright itself.*\n.*"shell": It runs.*\n.*"broken": .*"args" must be a list/,
   );
   expect(Object.keys(imported(user))).toEqual(['taken', 'shop', 'far', 'crash']);
   expect(imported(user)).toMatchObject({
@@ -52,7 +53,7 @@ test('servers are copied beside what is there, with their secrets in .env', asyn
   expect(read(user)).toMatch(/\/\/ mine.*"timeout": "5s"/s);
   expect(read(user) + stdout).not.toMatch(/\w-secret/);
   expect(Object.values(parse(read(user, '.env'))).sort()).toEqual(
-    [...secrets, 'older-value', 'crash-secret'].sort(),
+    [...secrets, 'older-value', '20240131', 'map-secret'].sort(),
   );
   expect(read(user, '.gitignore')).toBe('.env\n');
 
@@ -68,7 +69,7 @@ test.each([
     'codex',
     '[mcp_servers.a]\ncommand = "x"\nenv_vars = ["A_KEY"]\ndisabled_tools = ["rm"]\n[mcp_servers.b]\nurl = "http://127.0.0.1:9"\nbearer_token_env_var = "B"\nenabled = false',
     {
-      a: { command: 'x', env: { A_KEY: '${A_KEY}' }, exclude: ['rm'] },
+      a: { command: 'x', env: { A_KEY: '${A_KEY:-}' }, exclude: ['rm'] },
       b: { url: 'http://127.0.0.1:9', headers: { Authorization: 'Bearer ${B}' }, disabled: true },
     },
   ],

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
@@ -8,7 +9,7 @@ import { HOST_NAMES } from '../../src/hosts/hosts.ts';
 import { doctor } from '../doctor/report.ts';
 import { CLI, serveHttp } from '../support/cli.ts';
 import { fromRoot } from '../support/files.ts';
-import { newUser, SERVER, server } from './home.ts';
+import { newUser, put, SERVER, server } from './home.ts';
 
 type User = ReturnType<typeof newUser>;
 
@@ -83,10 +84,24 @@ test.each([
 });
 
 test('a command gets full paths and its variables, and secrets leave its arguments and headers', async () => {
-  const user = newUser({ 'shop.mjs': `import ${JSON.stringify(`file://${SERVER}`)};` });
+  const user = newUser({ 'shop.mjs': `import '${pathToFileURL(SERVER)}';` });
   await user.run(['install', 'cursor', '--', 'node', 'shop.mjs']);
   expect(user.servers('cursor').shop.args.slice(-1)).toEqual([join(user.cwd, 'shop.mjs')]);
   expect(await toolsOf(user, user.servers('cursor').shop)).toEqual(['look', 'wipe']);
+
+  put(join(user.cwd, 'data', 'a.mjs'), "import '../shop.mjs';");
+  await user.run([
+    'install',
+    'cursor',
+    '--name',
+    'here',
+    '--',
+    'node',
+    '-e',
+    "import(require('url').pathToFileURL(process.argv[1] + '/a.mjs'))",
+    'data',
+  ]);
+  expect(await toolsOf(user, user.servers('cursor').here)).toEqual(['look', 'wipe']);
 
   const command = ['node', 'shop.mjs', 'needs=SHOP_REGION', '--token', 'swordfish'];
   await user.run(['install', 'claude-code', '--scope', 'project', '-e', 'SHOP_REGION=cn', '--', ...command]);

@@ -45,7 +45,7 @@ export function define(command: Command): void {
     .option('--json', 'Print the report as JSON')
     .addHelpText('after', EXAMPLES)
     .action((targets: string[], options: Options) =>
-      withScratchRuntime('silent', async (runtime) => {
+      withScratchRuntime(async (runtime) => {
         const host = options.host === undefined ? undefined : findHost(options.host);
         const isOfHost = host && targets.length === 0 && !options.serverCommand;
         if (options.scope && !isOfHost) throw new UsageError('--scope goes with --host, and no target.');

@@ -44,7 +44,7 @@ export function define(command: Command): void {
     .option('--no-check', 'Do not start the servers to look at their tools')
     .option('--json', 'Print JSON')
     .action((host: string, options: Options) =>
-      withScratchRuntime('silent', (runtime) => run(findHost(host), options, runtime)),
+      withScratchRuntime((runtime) => run(findHost(host), options, runtime)),
     );
 }
 

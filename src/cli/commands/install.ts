@@ -49,7 +49,7 @@ export function define(command: Command): void {
     .option('--json', 'Print JSON')
     .addHelpText('after', EXAMPLES)
     .action((host: string, _targets: string[], options: Options) =>
-      withScratchRuntime('warn', (runtime) => install(command, findHost(host), options, runtime)),
+      withScratchRuntime((runtime) => install(command, findHost(host), options, runtime)),
     );
 }
 
