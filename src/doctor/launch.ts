@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, parse, resolve } from 'node:path';
 import { desktopPath } from '../hosts/environment.ts';
 import type { Host } from '../hosts/hosts.ts';
-import { json } from '../hosts/json.ts';
 import { findProgram, shellPath } from '../hosts/launcher.ts';
 import { isFile, resolvePath } from '../toolchain/paths.ts';
+import { readJson } from '../wire/remote/files.ts';
 import { error, type Finding, warning } from './finding.ts';
 
 const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python[\d.]*|py|java|ruby|php|bash|sh)$/i;
@@ -43,7 +43,7 @@ export function packageAbove(
   folder: string,
 ): { folder: string; manifest: Record<string, unknown> } | undefined {
   const file = join(folder, 'package.json');
-  if (isFile(file)) return { folder, manifest: Object(json.parse(readFileSync(file, 'utf8'))) };
+  if (isFile(file)) return { folder, manifest: Object(readJson(file)) };
   return dirname(folder) === folder ? undefined : packageAbove(dirname(folder));
 }
 

@@ -73,7 +73,7 @@ const CAUSES: [pattern: RegExp, code: Finding['code'], problem: string, fix: str
   ],
 ];
 
-export function excerptOf({ stderr }: Run): string | undefined {
+function excerptOf({ stderr }: Run): string | undefined {
   const lines = stderr.map(stripVTControlCharacters).filter((line) => !/^\s+at .*\bnode:/.test(line));
   if (lines.length <= SHOWN_LINES) return lines.join('\n') || undefined;
   const cause = lines.slice(0, -SHOWN_LINES).findLast((line) => /^\w*(Error|Exception)\b/.test(line));

@@ -1,5 +1,3 @@
-import { delimiter, dirname } from 'node:path';
-import { environmentIn } from '../hosts/environment.ts';
 import type { Host } from '../hosts/hosts.ts';
 import type { Scope } from '../hosts/locations.ts';
 import type { ServeCommand } from '../hosts/serve-command.ts';
@@ -7,6 +5,7 @@ import { workingFolder } from '../hosts/servers.ts';
 import { entryOf } from '../toolchain/named-target.ts';
 import type { Plan } from '../toolchain/plan.ts';
 import type { Runtime } from '../toolchain/runtime.ts';
+import { failingBehind } from './behind.ts';
 import { examineAll, type Report, type Subject } from './examine.ts';
 
 /** Long enough for npx to fetch a package. */
@@ -33,22 +32,8 @@ export async function tryOut(
     cwd: workingFolder(host, scope),
   };
   const own: Subject = { name, entry: entryOf(name, { kind: 'command', ...source }) };
-  const behind = plan.entries.flatMap((entry): Subject[] => {
-    const { source } = entry;
-    if (source.kind !== 'command') return source.kind === 'url' ? [{ name: entry.name, entry }] : [];
-    // A bare command in a config is looked for on the host's PATH, and beside node.
-    const PATH = entry.places && [environmentIn(host).PATH, dirname(node)].join(delimiter);
-    return [
-      {
-        name: entry.name,
-        entry: { ...entry, source: { ...source, env: { ...(PATH ? { PATH } : serve.env), ...source.env } } },
-      },
-    ];
-  });
   const setting = { runtime, timeoutMs: START_WAIT_MS };
-  const inner = await examineAll(behind, setting);
-  // The gateway puts up with noise, odd names and either era, so only a server that cannot be listed counts.
-  const failed = inner.servers.filter(({ tools, findings }) => tools === undefined && findings.length > 0);
+  const failed = await failingBehind(plan, source, host, setting);
   if (failed.length > 0) return { ok: false, servers: failed, findings: [] };
   const report = await examineAll([own], { ...setting, host });
   return {

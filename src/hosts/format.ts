@@ -19,7 +19,7 @@ export function splice(text: string, start: number, end: number, inserted = ''):
   return text.slice(0, start) + inserted + text.slice(end);
 }
 
-export function lineStartAt(text: string, offset: number): number {
+function lineStartAt(text: string, offset: number): number {
   const before = text.slice(0, offset);
   return Math.max(before.lastIndexOf('\n'), before.lastIndexOf('\r')) + 1;
 }

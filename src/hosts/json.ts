@@ -12,7 +12,12 @@ export const json: Format = {
     const isBlank = /^\s*(\/|$)/.test(text) && !parseTree(text, errors, LENIENT) && errors.length === 0;
     if (!isBlank) new Document(file).pick([key]);
   },
-  parse: (text) => parse(text, [], LENIENT) ?? {},
+  parse(text) {
+    const errors: ParseError[] = [];
+    const value = parse(text, errors, LENIENT);
+    if (errors.length > 0) throw new SyntaxError('The text is not JSON.');
+    return value ?? {};
+  },
   offsetOf(text, path) {
     const node = nodeAt(text, path);
     return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
@@ -81,8 +86,12 @@ function set(text: string, path: string[], value: unknown): string {
   return last && !hasTrailingComma ? splice(added, endOf(last), endOf(last), ',') : added;
 }
 
+/** One edit looks at one text several times, and Claude Code's file can be megabytes long. */
+let latest: { text?: string; root?: Node | undefined } = {};
+
 function nodeAt(text: string, path: readonly (string | number)[]): Node | undefined {
-  const root = parseTree(text, [], LENIENT);
+  if (text !== latest.text) latest = { text, root: parseTree(text, [], LENIENT) };
+  const { root } = latest;
   return root && findNodeAtLocation(root, [...path]);
 }
 

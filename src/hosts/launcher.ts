@@ -1,4 +1,13 @@
-import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, join, relative, resolve } from 'node:path';
 import which from 'which';
@@ -52,6 +61,7 @@ function lasting(file: string): string {
   const folder = join(dataFolder(), 'copies', `${VERSION}-${build}`);
   if (!existsSync(folder)) {
     const draft = `${folder}.${process.pid}`;
+    mkdirSync(draft, { recursive: true, mode: 0o700 });
     try {
       cpSync(packages, join(draft, 'node_modules'), { recursive: true, verbatimSymlinks: true });
       renameSync(draft, folder);

@@ -8,7 +8,7 @@ import type { Host } from './hosts.ts';
 export const SCOPES = ['user', 'project'] as const;
 export type Scope = (typeof SCOPES)[number];
 
-export interface Machine {
+interface Machine {
   platform: string;
   home: string;
   cwd: string;
@@ -22,7 +22,7 @@ export interface Location {
   path: string[];
 }
 
-export function thisMachine(): Machine {
+function thisMachine(): Machine {
   return { platform: process.platform, home: homedir(), cwd: process.cwd(), env: process.env };
 }
 

@@ -11,7 +11,7 @@ import { resolvePath } from '../toolchain/paths.ts';
 import type { CommandSource, Entry, Plan } from '../toolchain/plan.ts';
 import type { Runtime } from '../toolchain/runtime.ts';
 import { startEntries } from '../toolchain/start.ts';
-import { writeThroughLinks } from './config-file.ts';
+import { writePrivate } from '../wire/remote/files.ts';
 import { findProgram, shellPath } from './launcher.ts';
 import { variableFor, withoutSecrets } from './secrets.ts';
 import { mapTexts } from './variables.ts';
@@ -132,7 +132,7 @@ function wordsFor(
   const own = 'url' in plain ? {} : { env: references, cwd: process.cwd() };
   const config = { mcpServers: { [name]: { ...entry, ...own, ...(prefix === '' && { prefix }) } } };
   const file = join(dataFolder(), 'installed', `${digest(config).slice(0, 12)}.json`);
-  writeThroughLinks(file, `${JSON.stringify(config, null, 2)}\n`, 0o600);
+  writePrivate(file, `${JSON.stringify(config, null, 2)}\n`);
   return [file];
 }
 

@@ -120,6 +120,15 @@ test.each([
   expect((await doctor(user, ['--host', host])).said()).toMatch(expected);
 });
 
+test('a server that fails behind an installed mcpwright is found too', async () => {
+  const fine = { ...server('needs=A_TOKEN'), env: { A_TOKEN: '${A_TOKEN}' } };
+  const user = newUser({ 'mcp.json': JSON.stringify({ mcpServers: { fine, crash: server('crash') } }) });
+  await user.run(['install', 'claude-desktop', 'mcp.json', '--no-check', '-e', 'A_TOKEN=swordfish']);
+  const report = await doctor(user, ['--host', 'claude-desktop']);
+  expect(report.servers.map(({ name }) => name)).toEqual(['mcpwright', 'mcpwright/crash']);
+  expect([report.said('mcpwright/crash'), report.code]).toEqual([expect.stringContaining('early-exit'), 1]);
+});
+
 test("a project's own servers are started only when asked for", async () => {
   const user = newUser();
   user.write(

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { milliseconds } from '../../core/duration.ts';
 import { UsageError } from '../../core/errors.ts';
+import { failingBehindEntry } from '../../doctor/behind.ts';
 import { examineAll, type Report, type Setting, type Subject } from '../../doctor/examine.ts';
 import { hasError, mistake, warning } from '../../doctor/finding.ts';
 import { checkFile, subjectOf } from '../../doctor/host.ts';
@@ -106,12 +107,15 @@ async function examineHost(host: Host, scope: Scope | undefined, setting: Settin
       ? { name: server.name, place: server.file.placeOf(server.path), known: [notStarted] }
       : subjectOf(host, server),
   );
-  return examineAll(await Promise.all(subjects), setting, known);
+  const report = await examineAll(await Promise.all(subjects), setting, known);
+  for (const subject of subjects)
+    report.servers.push(...(await failingBehindEntry(await subject, host, setting)));
+  return report;
 }
 
 function show(report: Report, host: Host | undefined, logs: LogTail[], { json, strict }: Options): void {
   const findings = [...report.findings, ...report.servers.flatMap((server) => server.findings)];
-  const ok = strict ? findings.length === 0 : report.ok;
+  const ok = strict ? findings.length === 0 : !hasError(findings);
   if (!ok) process.exitCode = EXIT.failed;
   if (json) {
     printJson({ ...report, ok, ...(host && { logs }) });

@@ -67,7 +67,7 @@ async function install(command: Command, host: Host, options: Options, runtime: 
   const launcher = lastingLauncher();
   const { entry, notes } = entryFor(host, scope, launcher, serve);
   // A file that cannot take the entry is found out before the wait.
-  if (!options.print) addEntry(new ConfigFile(location), name, entry, force);
+  if (options.check && !options.print) addEntry(new ConfigFile(location), name, entry, force);
 
   const report = options.check
     ? await tryOut({ name, host, scope, plan, launcher, serve }, runtime)
