@@ -8,7 +8,7 @@ import { desk } from './desk.ts';
 import type { Manager } from './manager.ts';
 
 /** The three places that jobs take in a stack, the outermost first. docs/jobs.md has the picture. */
-export interface JobLayers {
+interface JobLayers {
   /** Makes each job's call, through all that is inside it, and gives the service its `jobs`. */
   runner: Middleware;
   desk: Middleware;
