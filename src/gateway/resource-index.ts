@@ -1,4 +1,5 @@
 import { type CallOptions, createCall, listAll } from '../core/calls.ts';
+import { isSpreadOver } from '../core/names.ts';
 import type { Service } from '../core/service.ts';
 import { decodeUriPart } from '../core/uri-template.ts';
 
@@ -8,7 +9,7 @@ const VARIABLE = /\{[^}]*\}/g;
 export class ResourceIndex {
   readonly #service: Service;
   #uris = new Set<string>();
-  /** The text around the variables of each template. */
+  /** The text around the variables of each template. Any form of variable is taken for any text. */
   #templates: string[][] = [];
   #schemes = new Set<string>();
   #loading: Promise<void> | undefined;
@@ -36,7 +37,8 @@ export class ResourceIndex {
     const decoded = decodeUriPart(uri);
     if (this.#uris.has(decoded)) return Number.POSITIVE_INFINITY;
     return this.#templates.reduce(
-      (best, literals) => (matches(literals, decoded) ? Math.max(best, literals.join('').length + 1) : best),
+      (best, literals) =>
+        isSpreadOver(literals, decoded) ? Math.max(best, literals.join('').length + 1) : best,
       0,
     );
   }
@@ -67,21 +69,6 @@ export class ResourceIndex {
 /** A URI that a template could give. */
 export function sampleOf(template: string): string {
   return template.replace(VARIABLE, (variable) => (/^\{[?&#]/.test(variable) ? '' : '_'));
-}
-
-/** Takes any form of RFC 6570 variable for any text, in time that grows only with the URI's length. */
-function matches(literals: readonly string[], uri: string): boolean {
-  const [first = '', ...rest] = literals;
-  const last = rest.pop();
-  if (last === undefined) return uri === first;
-  if (!uri.startsWith(first)) return false;
-  let position = first.length;
-  for (const literal of rest) {
-    const found = uri.indexOf(literal, position);
-    if (found < 0) return false;
-    position = found + literal.length;
-  }
-  return uri.endsWith(last) && uri.length - last.length >= position;
 }
 
 function schemeOf(uri: string): string {
