@@ -4,6 +4,7 @@ import { holdsMask } from '../../core/mask.ts';
 import { done, fail } from '../../core/outcomes.ts';
 import { hidePaths } from '../../core/paths.ts';
 import type { JsonSchema } from '../../core/schema.ts';
+import { secretsInEnvironment } from '../../core/secrets.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome, Result } from '../../core/service.ts';
 import { schemaForMasked } from './output-schema.ts';
 import type { Redactor } from './redactor.ts';
@@ -24,6 +25,8 @@ export interface RedactionOptions {
  * approval, whose questions it masks and which should not ask about a call that will be refused.
  */
 export function redaction({ redactor, maskPersonalData = () => false }: RedactionOptions): Middleware {
+  // By now the user's modules have loaded, and any .env of their own with them.
+  for (const secret of secretsInEnvironment()) redactor.addSecret(secret);
   const secrets = new ResultMasker(redactor, false);
   const everything = new ResultMasker(redactor, true);
   const maskerFor = (destination: Destination): ResultMasker =>
