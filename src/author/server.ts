@@ -1,5 +1,5 @@
 import { compose } from '../core/around.ts';
-import { ChangeHub } from '../core/changes.ts';
+import { ChangeHub, LISTS } from '../core/changes.ts';
 import { UsageError } from '../core/errors.ts';
 import { MAX_URI_LENGTH } from '../core/limits.ts';
 import type { Policy } from '../core/policy.ts';
@@ -34,8 +34,6 @@ export interface Server extends Service {
   /** Tells clients to list again, as when a template's `list` would give something else. */
   listChanged(list: ListKind, caller?: Caller): void;
 }
-
-const LISTS: ListKind[] = ['tools', 'resources', 'prompts'];
 
 export function server(options: ServerOptions): Server {
   const { name, version = '0.0.0', title, instructions, policy, use = [] } = options;

@@ -1,5 +1,7 @@
 import { channel } from 'node:diagnostics_channel';
-import type { Change, Filter } from './service.ts';
+import type { Change, Filter, ListKind } from './service.ts';
+
+export const LISTS: readonly ListKind[] = ['tools', 'prompts', 'resources'];
 
 /** Changes waiting for one watcher. Repeats of a change that it has not read yet collapse into one. */
 export class ChangeQueue implements AsyncIterable<Change> {

@@ -3,6 +3,9 @@ import { RequestError } from './errors.ts';
 /** Large, because several hosts read only the first page of a list. */
 export const DEFAULT_PAGE_SIZE = 1000;
 
+/** The tool that gives the rest of a result that was cut. */
+export const PAGER_NAME = 'read_more';
+
 export interface Page<T> {
   items: T[];
   nextCursor?: string | undefined;

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { ChangeQueue } from '../core/changes.ts';
+import { ChangeQueue, LISTS } from '../core/changes.ts';
 import type { Filter } from '../core/service.ts';
-import { LISTS, type Member } from './member.ts';
+import type { Member } from './member.ts';
 import type { View } from './view.ts';
 
 /** One client's interest in changes, which outlasts changes to the gateway's entries. */

@@ -4,6 +4,7 @@ import { ToolError } from '../../core/errors.ts';
 import { CANCEL_JOB, CHECK_JOB } from '../../core/jobs.ts';
 import { nameMatcher } from '../../core/names.ts';
 import { done, fail, notFound } from '../../core/outcomes.ts';
+import { PAGER_NAME } from '../../core/paging.ts';
 import type { AnyCall, Call, Method, Middleware, Outcome, Service } from '../../core/service.ts';
 import { CALL_READ, CALL_WRITE, OWN_TOOLS, readCall, readSearch, SEARCH } from './definitions.ts';
 import { Inventories } from './inventory.ts';
@@ -18,8 +19,6 @@ export interface ToolSearchOptions {
 /** Models choose badly among more tools than this. */
 const MAX_LISTED = 50;
 const MAX_SERVERS_NAMED = 40;
-/** The guards add this tool once they cut a result. It stays listed, and must not tip a list over the limit. */
-const PAGER = 'read_more';
 
 /**
  * Lists a search tool and two call tools in place of most tools. Put it outside the guards: they then
@@ -29,8 +28,9 @@ export function toolSearch(
   given: ToolSearchOptions | (() => ToolSearchOptions | undefined) = {},
 ): Middleware {
   const settings = (): ToolSearchOptions => (typeof given === 'function' ? (given() ?? {}) : given);
+  // The guards add `read_more` once they cut a result, which must not tip a list over the limit.
   const isOn = (tools: readonly Tool[]): boolean =>
-    settings().enabled === true || tools.filter(({ name }) => name !== PAGER).length > MAX_LISTED;
+    settings().enabled === true || tools.filter(({ name }) => name !== PAGER_NAME).length > MAX_LISTED;
 
   return (inner) => {
     const inventories = new Inventories(inner);
@@ -109,7 +109,7 @@ async function shorten(
     servers.set(server.name, group);
   }
 
-  const matches = nameMatcher([PAGER, CHECK_JOB, CANCEL_JOB, ...(patterns ?? [])]);
+  const matches = nameMatcher([PAGER_NAME, CHECK_JOB, CANCEL_JOB, ...(patterns ?? [])]);
   const pinned = new Set(tools.filter(({ name }) => matches(name)));
   for (const group of patterns ? [] : servers.values()) {
     const fits = pinned.size + group.tools.length + OWN_TOOLS.size <= MAX_LISTED;

@@ -4,10 +4,11 @@ import { messageOf, ToolError } from '../../core/errors.ts';
 import { JOB_RETENTION_MS } from '../../core/jobs.ts';
 import type { Log } from '../../core/log.ts';
 import { done, fail } from '../../core/outcomes.ts';
+import { PAGER_NAME } from '../../core/paging.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
 import type { Store } from '../../store/store.ts';
 import { type Cuttable, cut, fits, SHAPES, type Shape } from './cut.ts';
-import { needsPagerAtOnce, PAGER, PAGER_NAME, pageResult, withRoomForNote } from './pager.ts';
+import { PAGER, pageResult, withRoomForNote } from './pager.ts';
 import { type Place, shelve, takePage } from './shelf.ts';
 
 export interface OutputCapOptions {
@@ -18,6 +19,8 @@ export interface OutputCapOptions {
 }
 
 const MIN_TOKENS = 500;
+/** In a list this long, one more small tool is not felt. */
+const LONG_LIST = 10;
 
 /**
  * Cuts long results, and serves the rest through the tool `read_more`.
@@ -63,7 +66,7 @@ export function outputCap({ store, log, maxTokens = () => 20_000 }: OutputCapOpt
       if (outcome.kind !== 'done') return outcome;
       const tools = outcome.result.tools.map(withRoomForNote);
       // A job's result may have been cut by another process.
-      const isWanted = hasCut || inner.backgroundTools?.().length || needsPagerAtOnce(tools, call.client);
+      const isWanted = hasCut || inner.backgroundTools?.().length || tools.length >= LONG_LIST;
       if (isWanted && !call.params.cursor && !tools.some(({ name }) => name === PAGER_NAME)) {
         tools.push(PAGER.definition);
       }

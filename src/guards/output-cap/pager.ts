@@ -1,11 +1,13 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import { annotationsFor } from '../../core/effects.ts';
+import { PAGER_NAME } from '../../core/paging.ts';
 import type { JsonSchema } from '../../core/schema.ts';
-import type { ClientInfo, ToolInfo } from '../../core/service.ts';
+import type { ToolInfo } from '../../core/service.ts';
 import { loosen } from '../redaction/output-schema.ts';
 import { cursorOf, type Place } from './shelf.ts';
 
-export const PAGER_NAME = 'read_more';
+export { PAGER_NAME };
+
 /** The key under which structured content says that it was cut. */
 export const NOTE_KEY = '_truncated';
 
@@ -19,15 +21,6 @@ export const PAGER: ToolInfo = {
   effect: 'read',
   idempotent: true,
 };
-
-/** In a list this long, one more small tool is not felt. */
-const LONG_LIST = 10;
-/** Hosts that cannot be relied on to list again when told of a change; `claude-ai` is Claude Desktop. */
-const LISTS_ONCE = /^(?:claude-ai|cursor|codex)/i;
-
-export function needsPagerAtOnce(tools: readonly Tool[], client: ClientInfo): boolean {
-  return tools.length >= LONG_LIST || LISTS_ONCE.test(client.name ?? '');
-}
 
 /** `place` is missing when the store could not keep the rest. */
 export function howToRead(what: string, place: Place | undefined): string {

@@ -1,5 +1,5 @@
 import type { Action } from '../../core/around.ts';
-import { ChangeHub } from '../../core/changes.ts';
+import { ChangeHub, LISTS } from '../../core/changes.ts';
 import { milliseconds } from '../../core/duration.ts';
 import { RequestError, ToolError } from '../../core/errors.ts';
 import { fail, notFound } from '../../core/outcomes.ts';
@@ -16,7 +16,6 @@ import type {
   ToolInfo,
 } from '../../core/service.ts';
 import type { ServerStatus } from '../../core/supervised.ts';
-import { LISTS } from '../subscriptions.ts';
 import { Catalog, type ListMethod } from './catalog.ts';
 import type { Connection } from './connection.ts';
 import { LIST_METHODS, Listings } from './listings.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, McpSubscription } from '@modelcontextprotocol/client';
+import { LISTS } from '../../core/changes.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Change } from '../../core/service.ts';
-import { LISTS } from '../subscriptions.ts';
 import type { Upstream } from './upstream.ts';
 
 const ANSWER_MS = 3000;
