@@ -1,5 +1,6 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
 import { isObject, type Json, toJson } from '../core/json.ts';
+import { withText } from '../core/outcomes.ts';
 import { portableSchema } from '../core/portable-schema.ts';
 import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../core/schema.ts';
 
@@ -41,7 +42,7 @@ function writeUntyped(returned: unknown): CallToolResult {
   if (typeof returned === 'string') return { content: [{ type: 'text', text: returned }] };
   const value = toJson(returned);
   if (value === undefined) return { content: [{ type: 'text', text: 'Done.' }] };
-  if (isWholeResult(value)) return value;
+  if (isWholeResult(value)) return withText(value);
   if (isContentBlock(value)) return { content: [value] };
   if (isContentList(value)) return { content: value };
   return structured(value, !isObject(value));
@@ -56,9 +57,10 @@ function structured(value: Json, isWrapped: boolean): CallToolResult {
 }
 
 function isWholeResult(value: unknown): value is CallToolResult {
-  return (
-    isObject(value) && isContentList(value.content) && Object.keys(value).every((key) => RESULT_KEYS.has(key))
-  );
+  if (!isObject(value) || !Object.keys(value).every((key) => RESULT_KEYS.has(key))) return false;
+  // An empty `content` alone may be somebody's data.
+  const isBare = Array.isArray(value.content) && value.content.length === 0;
+  return isBare ? 'structuredContent' in value || 'isError' in value : isContentList(value.content);
 }
 
 function isContentList(value: unknown): value is ContentBlock[] {

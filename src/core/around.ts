@@ -36,7 +36,11 @@ export function aroundAction(around: Around<ActionCall, Action>): Middleware {
         const { server, tool } = found instanceof Promise ? await found : found;
         // On Node 20 a spread that adds properties costs more than all the rest of this layer.
         const outcome = await around(Object.assign({}, call, { server, tool, ask: createAsk(round) }), next);
-        if (!round.isPaused) return outcome.kind === 'done' ? outcome : round.outward(outcome);
+        if (!round.isPaused) {
+          if (outcome?.kind === 'done' && outcome.result) return outcome;
+          if (outcome?.kind === 'input') return round.outward(outcome);
+          throw new TypeError("A middleware must return what next() gave, or { kind: 'done', result }.");
+        }
       } catch (error) {
         if (!round.isPaused) {
           if (error instanceof ToolError) return fail(call.method, error);

@@ -22,6 +22,12 @@ export function fail<M extends Method>(method: M, error: ToolError): Outcome<M> 
   throw new RequestError(error.message, { hint: error.hint, data: result._meta });
 }
 
+/** Some hosts show only the text, so structured content never goes without it. */
+export function withText(result: CallToolResult): CallToolResult {
+  if (result.structuredContent === undefined || result.content.length > 0) return result;
+  return { ...result, content: [{ type: 'text', text: JSON.stringify(result.structuredContent) }] };
+}
+
 export function failedResult(error: ToolError): CallToolResult {
   const failure: Failure = { code: error.code, retryable: error.retryable };
   return {

@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { ChangeHub } from '../../core/changes.ts';
-import { messageOf, ToolError } from '../../core/errors.ts';
+import { messageOf, RequestError, ToolError } from '../../core/errors.ts';
 import { JOB_RETENTION_MS } from '../../core/jobs.ts';
 import type { Log } from '../../core/log.ts';
 import { done, fail } from '../../core/outcomes.ts';
@@ -10,6 +10,7 @@ import type { Store } from '../../store/store.ts';
 import { type Cuttable, cut, fits, SHAPES, type Shape } from './cut.ts';
 import { PAGER, pageResult, withRoomForNote } from './pager.ts';
 import { type Place, shelve, takePage } from './shelf.ts';
+import { shrink } from './shrink.ts';
 
 export interface OutputCapOptions {
   store: Store;
@@ -19,6 +20,7 @@ export interface OutputCapOptions {
 }
 
 const MIN_TOKENS = 500;
+const MAX_ERROR_TOKENS = 4000;
 /** In a list this long, one more small tool is not felt. */
 const LONG_LIST = 10;
 
@@ -92,7 +94,7 @@ export function outputCap({ store, log, maxTokens = () => 20_000 }: OutputCapOpt
       return inner.handle<Method>(call).then((outcome) => {
         if (outcome.kind !== 'done' || fits(shape, outcome.result as Cuttable, MIN_TOKENS)) return outcome;
         return capped(call, shape, outcome.result as Cuttable);
-      });
+      }, throwCut);
     }
 
     function handle(call: AnyCall): Promise<Outcome<Method>> {
@@ -119,6 +121,15 @@ export function outputCap({ store, log, maxTokens = () => 20_000 }: OutputCapOpt
       },
     };
   };
+}
+
+/** Another server's error may quote a whole document, and hosts show it to the model. */
+function throwCut(error: unknown): never {
+  if (!(error instanceof RequestError)) throw error;
+  const message = shrink(error.message, MAX_ERROR_TOKENS) as string;
+  const data = shrink(error.data, MAX_ERROR_TOKENS);
+  if (message === error.message && data === error.data) throw error;
+  throw new RequestError(message, { hint: error.hint, code: error.code, data });
 }
 
 function isForPager(call: AnyCall): boolean {

@@ -1,6 +1,7 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { MAX_REPLY_BYTES, MiB } from '../../core/limits.ts';
 import { tokensIn } from '../../core/tokens.ts';
+import { shrink } from './shrink.ts';
 import { headOf } from './tokens.ts';
 
 /** Binary data costs few tokens, but the reply has to fit on the wire, with room for its text. */
@@ -55,6 +56,9 @@ export function* paginate(blocks: readonly ContentBlock[], tokens: number): Gene
   let bytes = 0;
   for (const given of blocks) {
     let block = binaryBytes(given) > MAX_BINARY_BYTES ? leftOut(given) : given;
+    // A link cannot go on over the page, so its description loses its end.
+    if (block.type === 'resource_link' && block.description)
+      block = { ...block, description: shrink(block.description, tokens / 2) as string };
     while (used + tokensInBlock(block, tokens) > tokens || bytes + binaryBytes(block) > MAX_BINARY_BYTES) {
       const text = textIn(block) ?? '';
       const head = headOf(text, tokens - used - BLOCK_TOKENS);

@@ -1,5 +1,5 @@
 import { ToolError } from '../../core/errors.ts';
-import { setOwn } from '../../core/json.ts';
+import { setOwn, toJson } from '../../core/json.ts';
 import { MAX_DEPTH } from '../../core/limits.ts';
 import { KnownSecrets } from './known-secrets.ts';
 import { type Label, labelOf, labelOfItems, mayBePersonalNumber } from './labels.ts';
@@ -42,6 +42,7 @@ export function createRedactor(): Redactor {
         scan(value, known, options, label)
       );
     }
+    if (typeof value === 'bigint') return leaf(String(value), options, label);
     if (typeof value !== 'number') return value;
     if (label === 'secret' && !options.keepCode) return SECRET_MASK;
     if (!options.personalData || value < SMALLEST_PERSONAL_NUMBER || !mayBePersonalNumber(label))
@@ -59,6 +60,7 @@ export function createRedactor(): Redactor {
     if (isLeaf(value)) return leaf(value, options, label);
     if (typeof value === 'string') return yield* scanLong(value, known, options);
     if (depth > MAX_DEPTH) throw new ToolError(`The value is nested more than ${MAX_DEPTH} levels deep.`);
+    if (hasHiddenMembers(value as object)) return yield* walk(toJson(value), options, label, depth + 1);
     const keys = Array.isArray(value) ? undefined : Object.keys(value as object);
     const members: unknown[] = keys ? Object.values(value as object) : (value as unknown[]);
     let newKeys = keys;
@@ -99,6 +101,15 @@ export function createRedactor(): Redactor {
 
 function isLeaf(value: unknown): boolean {
   return typeof value === 'string' ? value.length <= WINDOW : typeof value !== 'object' || value === null;
+}
+
+/** A middleware may give a URL or a Map, whose text would otherwise be seen only by the wire. */
+function hasHiddenMembers(value: object): boolean {
+  return (
+    typeof (value as { toJSON?: unknown }).toJSON === 'function' ||
+    value instanceof Map ||
+    value instanceof Set
+  );
 }
 
 /** Copies `original` at the first change. */

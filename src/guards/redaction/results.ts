@@ -27,7 +27,7 @@ export class ResultMasker {
   }
 
   *tool(result: CallToolResult): Steps<CallToolResult> {
-    const { content: blocks, structuredContent: data, ...rest } = result;
+    const { content: blocks = [], structuredContent: data, ...rest } = result;
     const structuredContent = yield* this.value(data);
     const content: ContentBlock[] = [];
     for (const block of blocks) {

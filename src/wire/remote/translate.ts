@@ -7,6 +7,7 @@ import {
 } from '@modelcontextprotocol/client';
 import type { Action } from '../../core/around.ts';
 import { isObject, setOwn } from '../../core/json.ts';
+import { done, withText } from '../../core/outcomes.ts';
 import type { Abilities, Call, Outcome, Result } from '../../core/service.ts';
 
 /** Metadata that means something on one hop only. */
@@ -40,7 +41,8 @@ export function fromUpstream(received: unknown): Outcome<Action> {
   const result = copy(given, {}, (key) => key !== '_meta' && key !== 'cacheScope');
   const meta = copy(given._meta, {}, (key) => key !== SERVER_INFO_META_KEY);
   if (Object.keys(meta).length > 0) result._meta = meta;
-  return { kind: 'done', result: result as Result<Action> };
+  const isOfTool = Array.isArray(result.content);
+  return done<Action>(isOfTool ? withText(result as Result<'tools/call'>) : (result as Result<Action>));
 }
 
 function copy(
