@@ -59,7 +59,7 @@ export function createTasks(jobs: Jobs, callerOf: (context: ServerContext) => st
     const ids: string[] = [];
     for (const id of wanted) if (await jobs.get(caller, id)) ids.push(id);
     function forward(notify: Notify, signal: AbortSignal): Promise<unknown> {
-      setMaxListeners(0, signal);
+      setMaxListeners(Number.POSITIVE_INFINITY, signal);
       return Promise.all(
         ids.map(async (id) => {
           for await (const job of jobs.follow(caller, id, signal))
