@@ -1,4 +1,4 @@
-import { ToolError } from '../../author/index.ts';
+import { ToolError } from '../../core/errors.ts';
 import type { Dialect, Value } from './engine.ts';
 
 // Each alternative runs to the end of the text when it is not closed, so that scanning stays linear.

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { database } from '../../../src/servers/database/index.ts';
 import { tempFolder } from '../../support/files.ts';
@@ -25,6 +26,27 @@ test('gives values as they are stored', async () => {
   ).toEqual([[{ base64: 'AP8=' }, 0.1, 'Infinity', null, '2026-03-05 21:00', '7', 1]]);
   expect((await query('select :id')).error).toMatch(/named placeholder/);
   expect((await query('select zeroblob(50000000)')).error).toMatch(/too large/);
+});
+
+test.each(['UTF-8', 'UTF-16le', 'UTF-16be'])('gives all of a %s text that holds a NUL', async (encoding) => {
+  const file = join(tempFolder(), 'notes.db');
+  const db = new DatabaseSync(file);
+  db.exec(`pragma encoding = '${encoding}'; create table notes (id integer, body text);
+    insert into notes values (1, '茶' || char(0) || '🍵'), (3, ''), (2, char(65279) || 'a')`);
+  db.close();
+  const { query } = await openDatabase({ url: `sqlite:${file}` });
+  expect((await query('select body from notes order by id desc -- newest first')).rows).toEqual([
+    [''],
+    ['\ufeffa'],
+    ['茶\0🍵'],
+  ]);
+});
+
+test('gives text that is not valid as its bytes, and works out each value once', async () => {
+  const { query } = await openDatabase({ url: shop.url });
+  expect((await query("select cast(x'b2e8' as text)")).rows).toEqual([[{ base64: 'sug=' }]]);
+  const { rows } = await query("select iif(random() > 0, 'a', 1) from digits, digits e");
+  expect(new Set(rows.flat())).toEqual(new Set(['a', 1]));
 });
 
 test('opens and writes no other file, and changes no setting', async () => {

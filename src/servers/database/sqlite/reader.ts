@@ -4,6 +4,8 @@ import { MiB } from '../../../core/limits.ts';
 import type { Rows, Statement, Value } from '../engine.ts';
 import { cannotConnect, notAllowed, queryError, readOnlyError } from '../errors.ts';
 import { RowCollector } from '../rows.ts';
+import { kindOf } from '../sql-text.ts';
+import { hexReader, withTextAsHex } from './exact-text.ts';
 
 type Database = InstanceType<typeof DatabaseSync>;
 
@@ -28,16 +30,21 @@ export function readRows(file: string, { sql, params, caps, allowed }: Statement
   const db = open(file);
   try {
     if (allowed) assertReadsOnly(allowed, sql, db);
+    const fromHex = hexReader(db.prepare('pragma encoding').get().encoding);
     db.setAuthorizer(authorize);
-    const statement = db.prepare(sql);
+    const asGiven = db.prepare(sql);
+    const columns = asGiven.columns().map(({ name }) => name);
+    // EXPLAIN and PRAGMA cannot be subqueries, and give no stored text.
+    const isQuery = kindOf(sql) === 'query' && columns.length > 0;
+    const statement = isQuery ? db.prepare(withTextAsHex(sql, columns.length)) : asGiven;
     statement.setReadBigInts(true);
     statement.setReturnArrays(true);
     const collector = new RowCollector(caps);
     for (const row of statement.iterate(...params.map(toSqlite))) {
-      collector.add(row as unknown[]);
+      collector.add(isQuery ? (row as unknown[]).map(fromHex) : (row as unknown[]));
       if (collector.isFull) break;
     }
-    return collector.result(statement.columns().map(({ name }) => name));
+    return collector.result(columns);
   } catch (error) {
     if (error instanceof ToolError) throw error;
     const message = messageOf(error).replace(/^Failed to prepare statement: /, '');
