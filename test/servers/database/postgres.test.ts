@@ -122,12 +122,18 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
 
   test('functions, other spellings and other schemas do not get round the allowed tables', async () => {
     await shop.admin(`set role app; create function top_pay() returns integer language sql as 'select max(amount) from salaries';
+      create function pay_of(orders) returns integer language sql as 'select max(amount) from salaries';
+      create operator @@@ (function = pay_of, rightarg = orders);
       reset role; create schema hr; create table hr.orders as select 1 as id; grant usage on schema hr to app; grant select on hr.orders to app`);
     const { query } = await openDatabase({ url: shop.url, tables: ['public.orders'] });
     for (const sql of [
       "select query_to_xml('select * from sal' || 'aries', true, true, '')",
       "select table_to_xml('salaries', true, true, '')",
       'select top_pay()',
+      'select"top_pay" /* ( */ ()',
+      'select o.pay_of from orders o',
+      'select @@@ o from orders o',
+      'select * from pg_locks',
       'select * from U&"s\\0061laries"',
       'select * from hr.orders',
       'select most_common_vals from pg_stats',
@@ -136,6 +142,7 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
       expect((await query(sql)).error, sql).toMatch(/is not allowed/);
     }
     expect((await query('select upper(max(id)::text) from public.orders')).rows).toEqual([['11']]);
+    expect((await query('select max(id) as top_pay from orders')).rows).toEqual([[11]]);
   });
 
   test('says why it cannot connect, without the password', async () => {
