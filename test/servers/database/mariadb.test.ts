@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer } from 'node:net';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { lacksMariadb } from '../../support/mariadb.ts';
 import { testEveryEngine } from './every-engine.ts';
 import { openDatabase, startShop } from './shop.ts';
@@ -112,6 +114,30 @@ describe.skipIf(lacksMariadb())('MariaDB', () => {
     ]) {
       expect((await query(sql)).error, sql).toMatch(/is not allowed/);
     }
+  });
+
+  test('asks for TLS wherever the server offers it', async () => {
+    // In front of the server, this adds the offer to its greeting and notes the client's answer.
+    const SSL = 0x800;
+    const answers: number[] = [];
+    const front = createServer((client) => {
+      const back = connect(shop.port, '127.0.0.1').once('data', (greeting) => {
+        const flagsAt = greeting.indexOf(0, 5) + 14;
+        greeting.writeUInt16LE(greeting.readUInt16LE(flagsAt) | SSL, flagsAt);
+        client.write(greeting);
+        back.destroy();
+      });
+      client.once('data', (answer) => {
+        answers.push(answer.readUInt16LE(4) & SSL);
+        client.destroy();
+      });
+    }).listen(0, '127.0.0.1');
+    await once(front, 'listening');
+    onTestFinished(() => void front.close());
+    const url = `mysql://app@127.0.0.1:${(front.address() as AddressInfo).port}/shop`;
+    for (const option of ['', '?ssl-mode=DISABLED'])
+      await (await openDatabase({ url: url + option })).query('select 1');
+    expect(answers).toEqual([SSL, 0]);
   });
 
   test('never drops a demand for TLS', async () => {

@@ -1,6 +1,12 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
-import { type Connection, createConnection, type FieldPacket, type QueryError } from 'mysql2';
+import {
+  type Connection,
+  type ConnectionOptions,
+  createConnection,
+  type FieldPacket,
+  type QueryError,
+} from 'mysql2';
 import { ToolError } from '../../../author/index.ts';
 import { BACKSTOP_MS, type Engine, type Rows, type Session, type Statement } from '../engine.ts';
 import { cannotConnect, connectionLost, notAllowed, queryError, readOnlyError } from '../errors.ts';
@@ -8,7 +14,7 @@ import { RowCollector, receiveRows } from '../rows.ts';
 import { kindOf } from '../sql-text.ts';
 import { assertReadsOnly } from './allowlist.ts';
 import { catalog } from './catalog.ts';
-import { connectionOptions } from './options.ts';
+import { connectionOptions, sslMode } from './options.ts';
 import { assertSafeRole } from './role.ts';
 
 const COLUMN_TYPES = { float: 4, bit: 16 };
@@ -18,7 +24,15 @@ export function mysql(url: URL, timeout: number): Engine {
 }
 
 async function connect(url: URL): Promise<[Connection, Duplex]> {
-  const connection = createConnection(connectionOptions(url));
+  const options = connectionOptions(url);
+  return connectWith(options).catch((error: QueryError) => {
+    if (error.code !== 'HANDSHAKE_NO_SSL_SUPPORT' || sslMode(url) !== 'PREFERRED') throw error;
+    return connectWith({ ...options, ssl: undefined });
+  });
+}
+
+async function connectWith(options: ConnectionOptions): Promise<[Connection, Duplex]> {
+  const connection = createConnection(options);
   const socket = (): Duplex => Reflect.get(connection, 'stream');
   connection.on('error', () => socket().destroy());
   await once(connection, 'connect');
