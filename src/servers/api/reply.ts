@@ -10,11 +10,14 @@ const USEFUL_HEADER = /^(location|link|etag|content-range|x-(total|next|page|pag
 const MAX_MESSAGE_LENGTH = 2000;
 /** Longer JSON stays text: a model reads it in pages anyway, and parsing it would hold up other calls. */
 const MAX_PARSED_LENGTH = 500_000;
+const NOT_VALID =
+  'The service did not name the right character set, so each \ufffd stands for bytes that could not be read.';
 
 export interface ApiResult {
   status: number;
   headers?: Record<string, string>;
   body?: unknown;
+  note?: string;
 }
 
 /** The result of a tool, or an error in the service's own words. */
@@ -23,7 +26,9 @@ export function readReply(reply: HttpReply, method: string, mask: (text: string)
   const type = reply.headers['content-type'] ?? '';
   const decoded = textOf(body, type);
   const text = decoded && mask(decoded);
-  if (status >= 300 && status !== 304) throw failure(reply, method, readable(text ?? '', type));
+  // 303 is how a write says that it is done and where its result is.
+  if (status >= 300 && status !== 303 && status !== 304)
+    throw failure(reply, method, readable(text ?? '', type));
 
   const headers = Object.entries(reply.headers).flatMap(([name, value = '']) =>
     USEFUL_HEADER.test(name) ? [[name, mask(value)]] : [],
@@ -33,6 +38,7 @@ export function readReply(reply: HttpReply, method: string, mask: (text: string)
   return {
     status,
     ...(headers.length > 0 && { headers: Object.fromEntries(headers) }),
+    ...(text?.includes('\ufffd') && !isUtf8(body) && { note: NOT_VALID }),
     ...(body.length > 0 && { body: content }),
   };
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { unescape as percentDecode } from 'node:querystring';
 import { ToolError } from '../../author/index.ts';
 import { isObject } from '../../core/json.ts';
 import type { HttpRequest } from '../http/client.ts';
@@ -17,6 +18,8 @@ export interface Route extends Inputs {
   fixed: Fixed[];
   /** The query keys that the settings own, or that make a framework run another method. */
   isReservedKey(name: string): boolean;
+  /** Another operation, as `GET /path`, that the service could take this decoded path for. */
+  rivalAt(path: string): string | undefined;
   /** The service demands an `Idempotency-Key`. */
   needsKey: boolean;
 }
@@ -59,7 +62,7 @@ export async function buildRequest(
   return { method: route.method, url: urlOf(route, variables, pairs.query ?? []), headers, body };
 }
 
-function urlOf({ base, path }: Route, variables: Map<string, string>, query: Pair[]): URL {
+function urlOf({ base, path, rivalAt }: Route, variables: Map<string, string>, query: Pair[]): URL {
   // Some documents tell operations apart by a fixed query or a fragment in the path.
   const [, template = '', fixedQuery] = /^\/?([^?#]*)(?:\?([^#]*))?/.exec(path) ?? [];
   const fill = (text: string): string =>
@@ -72,6 +75,8 @@ function urlOf({ base, path }: Route, variables: Map<string, string>, query: Pai
     }
     return filled;
   });
+  const rival = variables.size > 0 && rivalAt(percentDecode(segments.join('/')));
+  if (rival) throw invalid(`They would turn the path into that of another operation, ${rival}.`);
   const url = new URL(base.origin);
   url.pathname = [base.pathname.replace(/\/+$/, ''), ...segments].join('/');
   url.search = [fill(fixedQuery ?? ''), joinPairs(query)].filter(Boolean).join('&');

@@ -1,5 +1,7 @@
 import { type Server, server, type ToolDefinition, tool } from '../../author/index.ts';
+import { LOCAL_CALLER } from '../../core/calls.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
+import { digest } from '../../core/json.ts';
 import { MiB } from '../../core/limits.ts';
 import type { Effect } from '../../core/service.ts';
 import { VERSION } from '../../core/version.ts';
@@ -15,6 +17,7 @@ import { follow, type OpenApiDocument } from './openapi.ts';
 import { listOperations, type Operation, selectOperations } from './operations.ts';
 import { readReply } from './reply.ts';
 import { buildRequest, type Route } from './request.ts';
+import { rivalOf } from './routes.ts';
 import { describedAs } from './schemas.ts';
 import type { Settings } from './settings.ts';
 
@@ -42,7 +45,7 @@ export async function createApi(settings: Settings, host: Surroundings): Promise
 
   const tools = selectOperations(operations, settings).flatMap((operation) => {
     try {
-      const route = routeOf(operation, document, baseFor(operation), credentials);
+      const route = routeOf(operation, operations, document, baseFor(operation), credentials);
       return [[operation.name, toolFor(operation, route, line)] as const];
     } catch (error) {
       host.log.warn('An operation of the OpenAPI document is left out', {
@@ -69,6 +72,7 @@ export async function createApi(settings: Settings, host: Surroundings): Promise
 
 function routeOf(
   operation: Operation,
+  all: Operation[],
   document: OpenApiDocument,
   base: URL,
   { isFixed, fixedFor }: Credentials,
@@ -81,6 +85,7 @@ function routeOf(
     path,
     fixed: fixedFor(security),
     isReservedKey: (name) => name === '_method' || isFixed('query', name) || isFixed('cookie', name),
+    rivalAt: (filled) => rivalOf(operation, all, filled),
     needsKey: parameters
       .map((parameter) => follow(parameter, document))
       .some(({ name, required }) => required && /^idempotency-key$/i.test(name)),
@@ -98,11 +103,17 @@ function toolFor(operation: Operation, route: Route, { http, timeout, mask }: Li
     openWorld: true,
     timeout: timeout * TIMEOUTS_PER_CALL,
     input: argumentSchema(route.schema),
-    async run(args, { signal, requestId }) {
-      const request = await buildRequest(route, args, requestId);
+    async run(args, { signal, requestId, caller }) {
+      const request = await buildRequest(route, args, requestId && keyOf(requestId, caller.id));
       return readReply(await http.send({ ...request, signal }), method, mask);
     },
   });
+}
+
+/** The service sees all callers as one, and would answer one caller's "order-1" with its reply to another's. */
+function keyOf(requestId: string, caller: string): string {
+  const isUnique = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i.test(requestId);
+  return isUnique || caller === LOCAL_CALLER.id ? requestId : `${digest(caller).slice(0, 12)}-${requestId}`;
 }
 
 function effectOf(method: string): Effect {

@@ -130,13 +130,12 @@ export function createHttpClient(options: HttpOptions): HttpClient {
 
 function redirected(request: HttpRequest, { status, headers }: HttpReply): HttpRequest | undefined {
   if (!REDIRECTS.has(status) || !headers.location) return undefined;
-  // Browsers turn such a write into a GET, whose success would pass for that of the write.
-  if (status < 303 && !isRead(request.method)) return undefined;
+  // Browsers turn such a write into a GET, whose success or failure would pass for that of the write.
+  if (status <= 303 && !isRead(request.method)) return undefined;
   const url = new URL(headers.location, request.url);
   const { accept, 'content-type': type } = request.headers ?? {};
   const harmless = { ...(accept && { accept }), ...(type && { 'content-type': type }) };
-  const next = { ...request, url, headers: url.origin === request.url.origin ? request.headers : harmless };
-  return status === 303 && !isRead(request.method) ? { ...next, method: 'GET', body: undefined } : next;
+  return { ...request, url, headers: url.origin === request.url.origin ? request.headers : harmless };
 }
 
 function connectionError(service: string, { method, url }: HttpRequest, error: unknown): ToolError {

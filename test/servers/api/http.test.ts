@@ -70,6 +70,22 @@ test('follows redirects to allowed hosts only, and credentials stay with the ser
   expect((await circle.call('get_note', { id: '1' })).error).toMatch(/redirects more than 5 times/);
 });
 
+test('a write that is answered with 303 has succeeded, whatever is at the new address', async () => {
+  const { call, received } = await openApi(NOTES, {}, failWith(303, {}, { location: '/notes/7' }));
+  expect(await call('add_note', { text: 'a' })).toMatchObject({
+    status: 303,
+    headers: { location: '/notes/7' },
+  });
+  expect(received).toHaveLength(1);
+});
+
+test('says when a reply is not in the character set that it claims', async () => {
+  const { call } = await openApi(NOTES, {}, (_request, response) => {
+    response.setHeader('content-type', 'application/json').end(Buffer.from('"\xb2\xe8"', 'latin1'));
+  });
+  expect((await call('get_note', { id: '1' })).note).toMatch(/character set/);
+});
+
 test('bounds a reply by its size once decompressed', async () => {
   const { call } = await openApi(NOTES, {}, ({ path }, response) => {
     response

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { type ApiOptions, api } from '../../../src/servers/api/index.ts';
-import { connect } from '../../../src/testing/index.ts';
+import { type ConnectOptions, connect } from '../../../src/testing/index.ts';
 import { tempFolder } from '../../support/files.ts';
 import { callerOf } from '../call.ts';
 import { type Answer, loopback } from '../loopback.ts';
@@ -36,10 +36,12 @@ export async function openApi(
   document: object,
   options: Partial<ApiOptions> = {},
   answer: Answer = () => ({}),
+  connectOptions?: ConnectOptions,
 ) {
   const { url, received } = await loopback(answer);
   const client = await connect(
     await api({ openapi: documentFile(document), baseUrl: `${url}/v1/`, ...options }),
+    connectOptions,
   );
   onTestFinished(() => client.close());
   const tools = Object.fromEntries((await client.listTools()).tools.map((tool) => [tool.name, tool]));

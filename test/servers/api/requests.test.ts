@@ -46,6 +46,23 @@ test('a path argument is encoded, and never changes the route', async () => {
   );
 });
 
+test('a path argument cannot lead to another operation, even one that is excluded', async () => {
+  const paths = {
+    '/notes/export': { get: {} },
+    '/notes/{id}/keys': { get: {} },
+    '/notes/{id}/tags': { put: {} },
+  };
+  const { call, received } = await openApi(
+    { paths: { ...NOTES.paths, ...paths } },
+    { include: ['get_note'] },
+  );
+  for (const id of ['export', 'Export/', '1/keys']) {
+    expect((await call('get_note', { id })).error, id).toMatch(/another operation, GET \/notes\//);
+  }
+  await call('get_note', { id: 'group/tags' });
+  expect(received.map(({ target }) => target)).toEqual(['/v1/notes/group%2Ftags']);
+});
+
 test('writes lists and objects in the style that the document names', async () => {
   const { call, received } = await openApi(
     get(
@@ -182,6 +199,19 @@ test('requestId becomes the Idempotency-Key', async () => {
     undefined,
   ]);
   expect(received[0]?.body).toBe('{"text":"a"}');
+});
+
+test('two callers with the same requestId do not share an Idempotency-Key', async () => {
+  const uuid = '3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b';
+  const keysOf = async (id) => {
+    const { call, received } = await openApi(NOTES, {}, undefined, { caller: { id } });
+    for (const requestId of ['order-7', uuid]) await call('add_note', { text: 'a', requestId });
+    return received.map(({ headers }) => headers['idempotency-key']);
+  };
+  const [ann, bob] = [await keysOf('ann'), await keysOf('bob')];
+  expect(ann).toEqual([expect.stringMatching(/-order-7$/), uuid]);
+  expect(bob[0]).not.toBe(ann[0]);
+  expect(await keysOf('ann')).toEqual(ann);
 });
 
 test("an error has the service's own message, without the key that it echoes", async () => {
