@@ -20,7 +20,10 @@ type Hit = z.output<typeof hitSchema>;
 type Search = (query: { name: string; language: string; countryCode?: string }) => Promise<Hit[]>;
 
 /** The service's own order puts villages before 北京, so each spelling is searched and the hits ranked here. */
-export async function findPlaces({ name, within, language }: PlaceQuery, search: Search): Promise<Place[]> {
+export async function findPlaces(
+  { name, within, country, language }: PlaceQuery,
+  search: Search,
+): Promise<Place[]> {
   // The language also selects which names are searched, so that of the name itself is needed too.
   const languages = new Set([baseLanguage(language), isChinese(name) ? 'zh' : 'en']);
 
@@ -32,10 +35,13 @@ export async function findPlaces({ name, within, language }: PlaceQuery, search:
   }
 
   async function searchWithin(names: string[]): Promise<Hit[]> {
-    const hits = await searchAll(names.map((spelling) => [spelling, ...within].join(', ')));
+    const hits = await searchAll(
+      names.map((spelling) => [spelling, ...within].join(', ')),
+      country,
+    );
     // The service knows only one spelling of each country.
     const code = hits.length === 0 && within.length === 1 ? countryCode(within[0] ?? '') : undefined;
-    return code ? searchAll(names, code) : hits;
+    return code && code === (country ?? code) ? searchAll(names, code) : hits;
   }
 
   const bare = name.replace(/(?<=..)市$/, '');

@@ -60,8 +60,9 @@ export function openWeatherMap(baseUrl: string, apiKey: string, requests: Reques
   return {
     attribution: 'Weather data by OpenWeather (https://openweathermap.org/)',
 
-    async findPlaces({ name, within, language }, signal) {
+    async findPlaces({ name, within, country, language }, signal) {
       const parts = within.map((part, index) => (index === within.length - 1 && countryCode(part)) || part);
+      if (country && parts.at(-1) !== country) parts.push(country);
       const query = { q: [name, ...parts].join(), limit: 5, appid: apiKey };
       const address = `${baseUrl}/geo/1.0/direct`;
       const hits = await requests.get({ kind: 'places', address, query, reply: placesReply }, signal);

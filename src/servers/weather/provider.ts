@@ -41,6 +41,8 @@ export interface PlaceQuery {
   name: string;
   /** What followed the name after commas: a region, a country or both. */
   within: string[];
+  /** An ISO code. After a comma, CA would be California before Canada. */
+  country: string | undefined;
   /** A lower-case language tag, such as `en` or `zh-tw`. */
   language: string;
 }

@@ -1,6 +1,6 @@
 import { ToolError } from '../../author/index.ts';
 import type { HttpOptions } from '../http/client.ts';
-import { isChinese } from './names.ts';
+import { countryCode, isChinese } from './names.ts';
 import { openMeteo } from './open-meteo.ts';
 import { openWeatherMap } from './openweathermap.ts';
 import type { Current, Day, Place, Units, WeatherQuery } from './provider.ts';
@@ -59,13 +59,17 @@ export function createReports(
 
   async function locate(question: Question, signal: AbortSignal): Promise<[WeatherQuery, Heading]> {
     const units = unitsOf(question);
+    const country = question.country ? countryCode(question.country.trim()) : undefined;
     // NFKC turns a Chinese keyboard's commas and spaces into plain ones.
-    const parts = `${question.city},${question.country ?? ''}`.normalize('NFKC').split(',');
+    const parts = `${question.city},${country ? '' : (question.country ?? '')}`.normalize('NFKC').split(',');
     const [name = '', ...within] = parts.map((part) => part.trim().replace(/\s+/g, ' ')).filter(Boolean);
     const language = question.language?.toLowerCase().replaceAll('_', '-') ?? (isChinese(name) ? 'zh' : 'en');
-    const [place, ...others] = name ? await provider.findPlaces({ name, within, language }, signal) : [];
+    const [place, ...others] = name
+      ? await provider.findPlaces({ name, within, country, language }, signal)
+      : [];
     if (!place) {
-      throw new ToolError(`Unknown city: no place named "${[name, ...within].join(', ')}" was found.`, {
+      const asked = [name, ...within, ...(country ? [question.country] : [])].join(', ');
+      throw new ToolError(`Unknown city: no place named "${asked}" was found.`, {
         hint: 'Check the spelling, or give the city alone, or as "City, Country".',
         code: 'not_found',
       });

@@ -15,7 +15,7 @@ const place = (
   names: { en, zh } as Record<string, string>,
   admin1,
   country_code,
-  country: { CN: 'China', US: 'United States', FR: 'France' }[country_code],
+  country: { CN: 'China', US: 'United States', FR: 'France', CA: 'Canada' }[country_code],
   population,
   latitude: at[0],
   longitude: at[1],
@@ -28,6 +28,8 @@ const PLACES = [
   place('Shanghai', '上海', 'Shanghai', 'CN', 24_874_500, [31.2, 121.5]),
   place('Paris', '巴黎', 'Texas', 'US', 24_782, [33.7, -95.6]),
   place('Paris', '巴黎', 'Île-de-France', 'FR', 2_138_551, [48.9, 2.3]),
+  place('London', '伦敦', 'CA', 'US', 1869, [36.5, -119.4]),
+  place('London', '伦敦', 'Ontario', 'CA', 346_765, [43, -81.2]),
   place('Anshan', '鞍山', 'Liaoning', 'CN', 1_199_275, [41.1, 123]),
   place('Ans', '昂斯', 'Dordogne', 'FR', 300, [45.2, 1]),
 ];
@@ -43,8 +45,13 @@ function search({ name = '', language = 'en', countryCode }: Received['query']) 
   const [wanted = '', within] = name.split(',').map((part) => fold(part.trim()));
   const matches = (known?: string) =>
     wanted.length > 2 ? fold(known).startsWith(wanted) : fold(known) === wanted;
+  // A region wins over a country with the same abbreviation.
+  const isRegion = PLACES.some(({ admin1 }) => fold(admin1) === within);
   const results = PLACES.filter(({ names }) => matches(names.en) || matches(names[language]))
-    .filter((hit) => !within || [hit.admin1, hit.country, hit.country_code].map(fold).includes(within))
+    .filter(
+      (hit) =>
+        !within || (isRegion ? [hit.admin1] : [hit.country, hit.country_code]).map(fold).includes(within),
+    )
     .filter((hit) => !countryCode || hit.country_code === countryCode)
     .map(({ names, ...hit }) => ({ ...hit, name: names[language] ?? names.en, feature_code: 'PPL' }));
   return results.length > 0 ? { results } : { generationtime_ms: 0.1 };

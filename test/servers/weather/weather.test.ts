@@ -66,6 +66,13 @@ test('an ambiguous name lists the other places, each of which can be asked for',
   expect((await weatherIn('Paris, Japan')).error).toMatch(/Unknown city.*"Paris, Japan"/);
 });
 
+test('country is a country, even where a region has the same abbreviation', async () => {
+  const { weatherIn } = await openWeather(openMeteo);
+  expect((await weatherIn('London', { country: 'CA' })).place.country).toBe('Canada');
+  expect((await weatherIn('London, CA')).place.country).toBe('United States');
+  expect((await weatherIn('Paris, Texas', { country: 'FR' })).error).toMatch(/"Paris, Texas, FR"/);
+});
+
 test('forecasts three days by default, and leaves a missing value null', async () => {
   const { call } = await openWeather(openMeteo);
   const day = { condition: 'moderate rain', precipitation: 4.5, precipitationChance: 80 };
