@@ -1,6 +1,7 @@
 import { ToolError } from '../../core/errors.ts';
 import { clip, LinePage } from '../project/page.ts';
 import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
+import { assertAllowed } from '../project/project.ts';
 import type { Repository } from './repository.ts';
 
 interface DiffArguments {
@@ -81,6 +82,7 @@ export async function blame(
   args: { path: string; ref?: string | undefined; offset: number; limit: number },
 ): Promise<string> {
   const { path } = await repository.project.check(args.path, 'read');
+  assertShown(repository, path);
   const version = args.ref ? [await repository.commit(args.ref)] : [];
   const hideKeys = await keysIn(repository, [version], [`:(literal)${path}`]);
   const options = [
@@ -113,6 +115,11 @@ export async function blame(
   return page.lines.join('\n') || 'The file is empty.';
 }
 
+/** What is a harmless folder today, such as a Python environment named .env, may once have been a file. */
+function assertShown(repository: Repository, path: string): void {
+  assertAllowed(path, repository.rules(path, 'file'), 'read');
+}
+
 /** The day on the author's own clock, as git_log gives it. */
 function authorDate(fields: Map<string, string>): string {
   const zone = Number(fields.get('author-tz'));
@@ -129,6 +136,7 @@ async function showFile(repository: Repository, id: string, file: string, offset
       code: 'not_found',
     });
   }
+  assertShown(repository, path.slice('./'.length));
   const hideKeys = await keysIn(repository, [[id]], [`:(literal)${path}`]);
   const { lines, next } = await pageOf([repository.stream(['cat-file', 'blob', `${id}:${path}`])], offset);
   if (lines.some((line) => line.includes('\0')))

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { clip, pageOfLines } from '../project/page.ts';
+import { statsOf } from '../project/real-path.ts';
 import type { Repository } from './repository.ts';
 
 interface FileStatus {
@@ -16,6 +18,8 @@ const WORDS: Record<string, string> = {
   C: 'copied',
   T: 'type changed',
 };
+const SUBMODULES_NOTE =
+  '[Uncommitted changes inside submodules are not listed. For those, run git status with run_command.]';
 const CONFLICT = /U|AA|DD/;
 
 /** Looking inside a submodule would run the programs that its config names. */
@@ -65,7 +69,8 @@ export async function status(repository: Repository, { offset }: { offset: numbe
     name === 'HEAD (no branch)' ? 'HEAD is detached' : [`On branch ${name}`, ...remarks].join(', ');
   const changes =
     lines.length > 0 ? pageOfLines(lines.sort(), 'changes', offset, 500) : 'The working tree is clean.';
-  return `${place}.\n${changes}`;
+  const hasSubmodules = await statsOf(join(repository.project.root, '.gitmodules'));
+  return `${place}.\n${changes}${hasSubmodules ? `\n${SUBMODULES_NOTE}` : ''}`;
 }
 
 export async function branches(repository: Repository, { offset }: { offset: number }): Promise<string> {

@@ -171,3 +171,16 @@ describe.skipIf(lacks('git', has('git', '--version')))('reading a repository', (
     expect(existsSync(join(root, 'ran'))).toBe(true);
   });
 });
+
+test('a committed secret stays hidden once a folder has taken its name', async () => {
+  const { refused, git, write } = await openRepository({ '.env': 'LOGIN=hush\n' });
+  git('rm', '.env');
+  write({ '.env/pyvenv.cfg': '' });
+  expect(await refused('git_show', { ref: 'HEAD:.env' })).toContain('protected');
+  expect(await refused('git_blame', { path: '.env', ref: 'HEAD' })).toContain('protected');
+});
+
+test('the status says that it has not looked inside submodules', async () => {
+  const { ok } = await openRepository({ '.gitmodules': '' });
+  expect(await ok('git_status')).toContain('inside submodules are not listed');
+});
