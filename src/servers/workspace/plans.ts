@@ -147,7 +147,8 @@ export async function planDelete(
 async function writing(place: Place, bytes: Buffer, summary: string): Promise<Step> {
   const apply = (): Promise<void> =>
     replaceAtomically(place, (temp) => writeDurably(temp, bytes, place.stats));
-  return { after: await fingerprintOfBytes(bytes), apply, summary };
+  const links = (place.stats?.nlink ?? 1) > 1 ? ' Its other hard links keep the old content.' : '';
+  return { after: await fingerprintOfBytes(bytes), apply, summary: summary + links };
 }
 
 /** Renaming over a file would get round its being read-only. */

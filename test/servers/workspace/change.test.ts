@@ -1,6 +1,7 @@
 import {
   chmodSync,
   existsSync,
+  linkSync,
   readdirSync,
   readFileSync,
   statSync,
@@ -18,6 +19,13 @@ import { tempFolder } from '../../support/files.ts';
 import { isWindows, openWorkspace, startWorkspace, talkTo } from './support.ts';
 
 describe('edit_file', () => {
+  test('says when other hard links keep the old content', async () => {
+    const { ok, text, root } = await openWorkspace({ a: 'old' });
+    linkSync(join(root, 'a'), join(root, 'b'));
+    expect(await ok('edit_file', { path: 'a', oldText: 'old', newText: 'new' })).toContain('hard links');
+    expect([text('a'), text('b')]).toEqual(['new', 'old']);
+  });
+
   test('returns a diff, takes $& literally, and writes nothing in a dry run', async () => {
     const { ok, text } = await openWorkspace({ 'a.txt': '1\n2\n3\n4\n5\nprice\n7\n' });
     const edit = { path: 'a.txt', oldText: 'price', newText: "$& $1 $$ $'" };
