@@ -22,6 +22,8 @@ const HOME_CREDENTIALS = `.docker .password-store .terraform.d .oci .aliyun .tcc
 /** Folders of every program's settings and logins, of which only these parts stay readable. */
 const SETTINGS_FOLDERS = ['.config', 'Library/Application Support'];
 const TOOL_SETTINGS = /^(?:git|go|nvm|fnm|mise|uv|pypoetry|virtualenv|fontconfig|matplotlib|jetbrains)$/i;
+/** Each secret that is hidden takes a mount. */
+const MAX_NEIGHBOURS = 200;
 /** The library would let every command write to these. */
 const LIBRARY_FOLDERS = ['/tmp/claude', '/private/tmp/claude', '~/.npm/_logs', '~/.claude/debug'];
 /** The library reads these in a path as a pattern. */
@@ -83,7 +85,7 @@ export async function sandboxRules(
   return { filesystem: { allowWrite: [root, temp, ...gitFolders], denyWrite, denyRead }, standIns };
 }
 
-/** The user's credentials, our data, and the secrets beside the config and in the folders above the root. */
+/** The user's credentials, our data, and the secrets beside the config and in the folders around the root. */
 async function secretsOutside(project: Project): Promise<string[]> {
   const home = homedir();
   const byName = protectionByName();
@@ -91,7 +93,12 @@ async function secretsOutside(project: Project): Promise<string[]> {
     (await readdir(folder, { withFileTypes: true }).catch(() => []))
       .filter((entry) => isSecret(entry.name, entry.isDirectory()))
       .map((entry) => join(folder, entry.name));
-  const near = new Set([home, ...ancestors(project.root), ...(project.host.configFiles ?? []).map(dirname)]);
+  const near = new Set([
+    home,
+    ...ancestors(project.root),
+    ...(project.host.configFiles ?? []).map(dirname),
+    ...(await neighbours(project.root, home)),
+  ]);
   const found = await Promise.all([
     ...[...near]
       .filter((folder) => inside(project.root, folder) === undefined)
@@ -106,6 +113,17 @@ async function secretsOutside(project: Project): Promise<string[]> {
     needed.every((each) => inside(path, each) === undefined),
   );
   return [project.dataFolder, ...ownFiles, ...credentials];
+}
+
+/** The user's other projects. Not the home folder's own children: on macOS, a look at those prompts the user. */
+async function neighbours(root: string, home: string): Promise<string[]> {
+  const parent = dirname(root);
+  if (!inside(await realPathOf(home), parent)) return [];
+  const entries = await readdir(parent, { withFileTypes: true }).catch(() => []);
+  return entries
+    .filter((entry) => entry.isDirectory())
+    .slice(0, MAX_NEIGHBOURS)
+    .map(({ name }) => join(parent, name));
 }
 
 function ancestors(path: string): string[] {

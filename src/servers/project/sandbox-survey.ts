@@ -1,10 +1,10 @@
-import { chmod, readlink, rename } from 'node:fs/promises';
+import { chmod, readFile, readlink, rename, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { ToolError } from '../../core/errors.ts';
 import { gitHazards, isUsualRepository } from './git-folder.ts';
 import type { Project } from './project.ts';
-import type { Protection } from './protection.ts';
-import { ifMissing, inside } from './real-path.ts';
+import { fold, type Protection } from './protection.ts';
+import { entryPathOf, ifMissing, inside } from './real-path.ts';
 import { walk } from './walk.ts';
 
 /** Everything protected that is in the project at one moment, by absolute path. */
@@ -53,14 +53,12 @@ export async function setAside(
   after: Survey,
   approved: readonly string[],
 ): Promise<string[]> {
-  const loadsDotenv = [project.root, ...(project.host.configFiles ?? []).map(dirname)];
   const made = after.hazards.filter((path) => !before.hazards.includes(path));
   for (const [path, protection] of after.found) {
     const isAsBefore = before.found.has(path) && before.links.get(path) === after.links.get(path);
     if (isAsBefore || approved.includes(path)) continue;
-    // A new key harms nobody, and tests make them all the time.
-    const isDotenv = /^\.env/i.test(basename(path)) && loadsDotenv.includes(dirname(path));
-    if (protection === 'secret' && !isDotenv) continue;
+    // A new secret is likely the user's own or a test's, and harms nobody unless a server starts with it.
+    if (protection === 'secret' && !(await setsUpServers(path, project, after))) continue;
     if (protection === 'git' && (await isUsualRepository(path).catch(() => false))) continue;
     made.push(path);
   }
@@ -75,4 +73,21 @@ export async function setAside(
   return [
     `These are protected and appeared while the command ran, so ${ending} was added to their names: ${names.join(', ')}${more}. The user can rename them back.`,
   ];
+}
+
+/** Whether the running config, or an MCP config in the project, loads this file into a server's environment. */
+async function setsUpServers(path: string, { host }: Project, { found }: Survey): Promise<boolean> {
+  const loaded = await Promise.all(
+    (host.configFiles ?? []).map((file) => entryPathOf(file).catch(() => file)),
+  );
+  if (loaded.map(fold).includes(fold(path))) return true;
+  const name = fold(basename(path));
+  for (const [config, protection] of found) {
+    if (protection !== 'policy' || !/mcp/i.test(basename(config))) continue;
+    if (name === '.env' && dirname(config) === dirname(path) && /^mcpwright/i.test(basename(config)))
+      return true;
+    const isFile = (await stat(config).catch(() => undefined))?.isFile();
+    if (isFile && fold(await readFile(config, 'utf8').catch(() => '')).includes(`${name}"`)) return true;
+  }
+  return false;
 }

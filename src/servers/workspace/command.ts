@@ -25,6 +25,9 @@ export async function runCommand(
   { signal, progress }: Context,
 ): Promise<CommandResult> {
   const confined = (await sandbox.lacking()) ? undefined : await sandbox.confine(command);
+  const hideCommitted = /\bgit\b/.test(command)
+    ? await (await import('../git/committed-secrets.ts')).committedSecretsHider(project, signal)
+    : (output: string) => output;
   const running = start(confined?.launch ?? plainShell(project, command), signal);
   const [stdout, stderr] = [new Excerpt(running.stdout), new Excerpt(running.stderr)];
   let [seconds, timedOut] = [0, false];
@@ -49,7 +52,7 @@ export async function runCommand(
   const notes = (await confined?.sweep()) ?? [];
   signal.throwIfAborted();
 
-  const output = { stdout: stdout.text, stderr: stderr.text };
+  const output = { stdout: hideCommitted(stdout.text), stderr: hideCommitted(stderr.text) };
   if (timedOut)
     notes.push(
       `Timed out after ${timeout} s, and ended with all that it started. If it needs longer, raise "timeout".`,

@@ -129,6 +129,38 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     expect(notes[0]).toMatch(/are protected.*: \.mcp\.json\./);
   });
 
+  test('leaves a new .env alone, unless a config would start servers with it', async () => {
+    const namesAfter = async (files) => {
+      const { run, root } = await openShell(files);
+      await run('touch .env .env.local');
+      return ['.env', '.env.local'].filter((name) => existsSync(join(root, name)));
+    };
+    expect(await namesAfter({})).toEqual(['.env', '.env.local']);
+    expect(await namesAfter({ 'mcpwright.json': '{}' })).toEqual(['.env.local']);
+    expect(await namesAfter({ '.cursor/mcp.json': '{"envFile": "./.env.local"}' })).toEqual(['.env']);
+  });
+
+  test('sees no secret of the project next door', async () => {
+    const home = tempFolder({ 'code/shop/a': '', 'code/blog/.env': 'hush', 'code/blog/notes': 'visible' });
+    const { run } = await openShell({}, { home, root: join(home, 'code/shop') });
+    expect((await run('cat ../blog/.env ../blog/notes')).stdout).toBe('visible');
+  });
+
+  test('masks a secret that git prints from its history', async () => {
+    const { run, root } = await openShell({ '.env': 'SMS_LOGIN=hush-old\n', 'a.txt': 'SHOP_NAME=visible\n' });
+    const commitAll = 'git add -Af && git -c user.name=a -c user.email=a@example.com commit -qm change';
+    execFileSync(
+      'sh',
+      ['-c', `git init -q && ${commitAll} && echo SMS_LOGIN=hush-new > .env && ${commitAll}`],
+      {
+        cwd: root,
+      },
+    );
+    const { stdout } = await run('git log -p; git show HEAD~:.env');
+    expect(stdout).toMatch(/\+SMS_LOGIN=\[masked secret.*SHOP_NAME=visible/s);
+    expect(stdout).not.toContain('hush');
+  });
+
   test('can make a repository, but not one that would run a program later', async () => {
     const { run, root } = await openShell();
     await run('git init -q plain && git init -q rigged && git -C rigged config core.fsmonitor ./run');
