@@ -12,6 +12,8 @@ const layers = {
   agent: ['core'],
   toolchain: inner,
   console: [...inner, 'toolchain'],
+  hosts: [...inner, 'toolchain'],
+  doctor: [...inner, 'toolchain', 'hosts'],
   testing: [...inner, 'toolchain'],
 };
 

@@ -22,6 +22,8 @@ const project = ({ setupFiles = [], ...test }) => ({
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
+    // Most tests wait on child processes, so every core gets a worker.
+    maxWorkers: '100%',
     projects: [
       project({ name: 'main', include: ['test/**/*.test.ts'] }),
       // The tests that use a store again, with each store that they name kept in PostgreSQL.
