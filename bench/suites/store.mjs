@@ -11,6 +11,7 @@ import { cpuPerCall, printTable, startMeasured } from '../lib/measure.mjs';
 
 const KEY = 'bench-key-0123456789';
 const ALONE = 20;
+const WARM_UP_MS = 6000;
 /** Long enough for the audit log's last batch. */
 const SETTLE_MS = 120;
 let serial = 0;
@@ -73,7 +74,7 @@ for (const [engine, store] of [
   }
 
   for (const [label, work] of Object.entries(WORK)) {
-    await cpuPerCall(server, 3000, () => work(call), 1500);
+    await cpuPerCall(server, 3000, () => work(call), WARM_UP_MS);
     const before = await statements();
     for (let count = 0; count < ALONE; count++) await work(call).then(() => sleep(SETTLE_MS));
     const between = await statements();

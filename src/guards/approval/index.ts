@@ -24,7 +24,8 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
   async function referToTerminal(subject: Subject, rules: Rules): Promise<ToolError> {
     if (await takeDenial(store, subject)) return declined();
     const id = await requestApproval(store, subject, rules.approvalExpiry);
-    const where = process.env.MCPWRIGHT_HOME ? ", with the server's MCPWRIGHT_HOME set" : '';
+    const home = process.env.MCPWRIGHT_HOME ? ", with the server's MCPWRIGHT_HOME set" : '';
+    const where = store.engine === 'postgres' ? ", with the server's --config or MCPWRIGHT_STORE" : home;
     const steps = [
       `Ask the user to run this in a terminal of their own${where}:`,
       `  mcpwright approve ${id}`,
