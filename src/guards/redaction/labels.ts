@@ -54,3 +54,9 @@ export function labelOfItems(list: Label | undefined): Label | undefined {
 export function mayBePersonalNumber(label: Label | undefined): boolean {
   return label === undefined || label === 'phone' || label === 'personal';
 }
+
+/** In a table of `columns` and `rows`, a cell has the name of its column. */
+export function labelsOfColumns(table: unknown): Label[] | undefined {
+  const { columns } = table as { columns?: unknown };
+  return Array.isArray(columns) ? columns.map((name) => labelOf(String(name))) : undefined;
+}

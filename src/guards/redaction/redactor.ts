@@ -2,7 +2,7 @@ import { ToolError } from '../../core/errors.ts';
 import { setOwn, toJson } from '../../core/json.ts';
 import { MAX_DEPTH } from '../../core/limits.ts';
 import { KnownSecrets } from './known-secrets.ts';
-import { type Label, labelOf, labelOfItems, mayBePersonalNumber } from './labels.ts';
+import { type Label, labelOf, labelOfItems, labelsOfColumns, mayBePersonalNumber } from './labels.ts';
 import { isSecretField } from './named-secrets.ts';
 import { maskPhoneField } from './personal-data.ts';
 import { type RedactOptions, scan, scanLong, WINDOW } from './scan.ts';
@@ -56,6 +56,7 @@ export function createRedactor(): Redactor {
     options: RedactOptions,
     label: Label | undefined,
     depth: number,
+    columns?: Label[],
   ): Steps<unknown> {
     if (isLeaf(value)) return leaf(value, options, label);
     if (typeof value === 'string') return yield* scanLong(value, known, options);
@@ -68,10 +69,19 @@ export function createRedactor(): Redactor {
     for (let index = 0; index < members.length; index++) {
       const member = members[index];
       const key = keys?.[index];
-      const own = key === undefined ? labelOfItems(label) : labelOf(key);
+      const own =
+        key === undefined
+          ? (!Array.isArray(member) && columns?.[index]) || labelOfItems(label)
+          : labelOf(key);
       const masked = isLeaf(member)
         ? leaf(member, options, own)
-        : yield* walk(member, options, own, depth + 1);
+        : yield* walk(
+            member,
+            options,
+            own,
+            depth + 1,
+            key === 'rows' ? labelsOfColumns(value) : keys ? undefined : columns,
+          );
       if (!Object.is(masked, member)) newMembers = withItem(newMembers, members, index, masked);
       const name = key && scan(key, known, options);
       if (name !== key) newKeys = withItem(newKeys as string[], keys as string[], index, name as string);

@@ -88,6 +88,16 @@ test('masks personal data by default', async () => {
   expect(email).not.toContain('zhang.san@');
 });
 
+test('masks a cell by the name of its column', async () => {
+  const { query } = await openDatabase({ url: shop.url }, {});
+  const { rows } = await query(
+    "select 'hunter2hunter2' as password, 13812345678 as order_id, 13812345678 as phone",
+  );
+  expect(rows).toEqual([
+    [expect.stringContaining('masked secret'), 13812345678, expect.stringContaining('masked phone')],
+  ]);
+});
+
 test('names a file that is missing or is no database, and creates none', async () => {
   const folder = tempFolder({ 'notes.db': 'Only some text, and long enough to have a header.' });
   const ask = async (name: string) =>
