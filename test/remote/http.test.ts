@@ -28,6 +28,22 @@ test('headers are sent, and a refusal repeats neither them nor the address', asy
   expect(refusal).not.toContain('wrong-key');
 });
 
+test('a server elsewhere is reached through the proxy of the environment, and a local one directly', async () => {
+  const { handler } = desk2025();
+  const proxied = new Set<string>();
+  const origin = await listen((request, response) => {
+    if (request.url?.startsWith('http:')) proxied.add(new URL(request.url).hostname);
+    return handler(request, response);
+  });
+  for (const url of [`${origin}/mcp`, `${origin.replace('127.0.0.1', 'desk.localhost')}/mcp`]) {
+    const { stdout } = await runCli(['call', 'echo', 'text=hello', '--on', url, '--yes'], {
+      env: { HTTP_PROXY: origin },
+    });
+    expect(stdout).toContain('hello');
+  }
+  expect([...proxied]).toEqual(['desk.localhost']);
+});
+
 test('a wrong address or header is explained', async () => {
   const page = await listen((_, response) =>
     response.writeHead(200, { 'content-type': 'text/html' }).end('<html>'),

@@ -10,6 +10,7 @@ import {
 import { MAX_MESSAGE_BYTES, MiB } from '../../core/limits.ts';
 import { isRequest } from '../messages.ts';
 import { type Link, lostReply, NotSent } from './link.ts';
+import { reach } from './network.ts';
 
 const GOODBYE_MS = 1000;
 const NEVER_CONNECTED =
@@ -181,12 +182,12 @@ export function fetchWith(headers: Record<string, string>): FetchLike {
   return async (url, init) => {
     const merged = new Headers(headers);
     for (const [name, value] of new Headers(init?.headers)) merged.set(name, value);
-    const response = await fetch(url, { ...init, headers: merged }).catch((error: Error) => {
+    const response = await reach(url, { ...init, headers: merged }).catch((error: Error) => {
       const { code = '', message = error.message } = (error.cause ?? {}) as NodeJS.ErrnoException;
       if (!NEVER_CONNECTED.test(code)) throw init?.signal?.aborted ? error : new Error(message);
       throw new NoConnection(
         `no connection to ${new URL(url).host} (${code})`,
-        'Check the address, and that the server is running.',
+        'Check the address, and that the server is running. If HTTPS_PROXY or HTTP_PROXY is set, check that too.',
       );
     });
     const length = Number(response.headers.get('content-length') ?? Number.NaN);

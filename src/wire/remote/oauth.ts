@@ -13,6 +13,7 @@ import { digest, isObject } from '../../core/json.ts';
 import { dataFolder } from '../../core/paths.ts';
 import { readJson, writePrivate } from './files.ts';
 import { NotSent } from './link.ts';
+import { reach } from './network.ts';
 import type { UrlTarget } from './target.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -206,5 +207,5 @@ export class Authorization {
 function fetchForSignIn(url: string | URL, init?: RequestInit): Promise<Response> {
   const headers = new Headers(init?.headers);
   headers.set('connection', 'close');
-  return fetch(url, { ...init, headers, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+  return reach(url, { ...init, headers, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 }
