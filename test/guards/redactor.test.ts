@@ -54,6 +54,11 @@ describe('secrets', () => {
     ['DB_PASSWORD=letmein\r\nPORT=1', 'letmein'],
     ['export API_TOKEN="two words"', 'two words'],
     ['AWS_SECRET_ACCESS_KEY=/Jalr/K7MDENG+bPxRfiCY', '/Jalr/K7MDENG+bPxRfiCY'],
+    [
+      '[default]\naws_secret_access_key = wJalrXUtnFEMI/K7MDENG/bPxRfiCYzz\n',
+      'wJalrXUtnFEMI/K7MDENG/bPxRfiCYzz',
+    ],
+    ['api_key = 9f86d081884c7d659a2feaa0c55ad015', '9f86d081884c7d659a2feaa0c55ad015'],
     ['Server=db;Password=hunter2;', 'hunter2'],
     ['db:\n  password: hunter2\n', 'hunter2'],
     ['{"user":"a","password":"letmein"}', 'letmein'],
@@ -118,6 +123,7 @@ describe('secrets', () => {
 describe('ordinary text', () => {
   it.each([
     'interface Login { password: string; token?: string; secret: Uint8Array }',
+    'secret = derivedFromSha256AndBase64\n',
     'const token = getToken(); const password = password2;',
     "login({ password: 'x', apiKey: config.apiKey, secret: SECRET_1 })",
     'connect(password=password, token=os.environ["TOKEN"])',

@@ -102,7 +102,14 @@ function isCodeCredential({ sign, value, isQuoted, following }: Assignment): boo
   if (!looksRandom(value) || (value.length < 20 && EXAMPLE.test(value)) || VERSION.test(value)) return false;
   if (isQuoted) return true;
   const endsHere = sign === '=' || /^(?:$|[\r\n"'，。；]|\\n| [^=|&?])/.test(following);
-  return endsHere && !/[)}|?]/.test(value) && !/^:$| =|:=/.test(sign);
+  if (!endsHere || /[)}|?]/.test(value)) return false;
+  // Code has `secret = someName2`, but ~/.aws/credentials and other INI files have that form too.
+  return !/^:$| =|:=/.test(sign) || isKeyMaterial(value);
+}
+
+/** Too long and too mixed to be a variable's name. */
+function isKeyMaterial(value: string): boolean {
+  return /^[\w+/=-]{20,}$/.test(value) && (/[+/]/.test(value) || value.split(/\d+/).length > 3);
 }
 
 function looksRandom(value: string): boolean {
