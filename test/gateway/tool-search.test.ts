@@ -126,3 +126,13 @@ test('a tool that is added is found at once', async () => {
   service.add({ tools: { feed: described('Feeds the zebra.') } });
   expect(await search(client, 'zebra')).toEqual(['office_feed']);
 });
+
+test('a change that is repeated with its requestId runs once', async () => {
+  let runs = 0;
+  const add = tool({ description: 'Adds.', effect: 'write', run: () => `Run ${++runs}` });
+  const client = await open(server({ name: 'many', tools: { ...filler(60), add } }));
+  const addWith = (requestId?: string) => call(client, 'call_write_tool', { name: 'add', requestId });
+  expect(await addWith('a')).toBe('Run 1');
+  expect(await addWith('a')).toMatch(/^Run 1.*Replay/s);
+  expect([await addWith(), await addWith('')]).toEqual(['Run 2', 'Run 3']);
+});

@@ -3,8 +3,9 @@ import { conformer } from '../../core/conform.ts';
 import { annotationsFor } from '../../core/effects.ts';
 import { ToolError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
+import { REQUEST_ID } from '../../core/request-id.ts';
 import type { JsonSchema } from '../../core/schema.ts';
-import type { ToolInfo } from '../../core/service.ts';
+import type { Call, ToolInfo } from '../../core/service.ts';
 
 export const SEARCH = 'search_tools';
 export const CALL_READ = 'call_read_tool';
@@ -35,6 +36,8 @@ const callInput = {
   },
   required: ['name'],
 } satisfies Tool['inputSchema'];
+
+const writeInput = { ...callInput, properties: { ...callInput.properties, requestId: REQUEST_ID } };
 
 const found = {
   type: 'object',
@@ -70,7 +73,7 @@ const definitions: Tool[] = [
   {
     name: CALL_WRITE,
     description: `Call a tool that ${SEARCH} found and that may change or delete something.`,
-    inputSchema: callInput,
+    inputSchema: writeInput,
     annotations: annotationsFor('destroy', false),
   },
 ];
@@ -89,11 +92,15 @@ export function readSearch(given: unknown): { query: string; limit: number } {
   return { query: query.slice(0, MAX_QUERY_LENGTH), limit: Math.min(Number(limit), MAX_LIMIT) };
 }
 
-export function readCall(given: unknown): { name: string; arguments: Record<string, unknown> } {
-  const { name, arguments: args = {} } = read(callInput, given);
+/** The call that one of the two call tools stands for. */
+export function realCall(call: Call<'tools/call'>): Call<'tools/call'> {
+  const schema = call.params.name === CALL_WRITE ? writeInput : callInput;
+  const { name, arguments: args = {}, requestId = '' } = read(schema, call.params.arguments);
   if (typeof name !== 'string') throw invalid(`"name" must be a name that ${SEARCH} gave.`);
   if (!isObject(args)) throw invalid('"arguments" must be an object.');
-  return { name, arguments: args };
+  if (typeof requestId === 'object') throw invalid('"requestId" must be some text.');
+  const params = { ...call.params, name, arguments: args };
+  return { ...call, params, requestId: String(requestId) || call.requestId };
 }
 
 function read(schema: Tool['inputSchema'], given: unknown): Record<string, unknown> {

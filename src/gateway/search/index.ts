@@ -6,7 +6,7 @@ import { nameMatcher } from '../../core/names.ts';
 import { done, fail, notFound } from '../../core/outcomes.ts';
 import { PAGER_NAME } from '../../core/paging.ts';
 import type { AnyCall, Call, Method, Middleware, Outcome, Service } from '../../core/service.ts';
-import { CALL_READ, CALL_WRITE, OWN_TOOLS, readCall, readSearch, SEARCH } from './definitions.ts';
+import { CALL_READ, CALL_WRITE, OWN_TOOLS, readSearch, realCall, SEARCH } from './definitions.ts';
 import { Inventories } from './inventory.ts';
 
 export interface ToolSearchOptions {
@@ -55,7 +55,7 @@ export function toolSearch(
         const { query, limit } = readSearch(args);
         return done<'tools/call'>(present(await inventories.search(inventory, query, limit)));
       }
-      const real = { ...call, params: { ...call.params, ...readCall(args) } };
+      const real = realCall(call);
       if (name === CALL_READ && (await inner.locate(real)).tool?.effect !== 'read') {
         // The same words for a tool that is withheld from this caller as for one that does not exist.
         const known = inventory.tools.map((each) => each.name);
