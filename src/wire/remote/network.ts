@@ -11,6 +11,6 @@ export async function reach(url: string | URL, init: RequestInit): Promise<Respo
   // Time is the guards' concern. By default a call or an event stream would end after five silent minutes.
   const limits = { headersTimeout: 0, bodyTimeout: 0 };
   dispatcher ??= new undici.EnvHttpProxyAgent({ ...proxySettings(process.env), ...limits });
-  // Node's own fetch, since the SDK tells a Response by its class.
-  return fetch(url, { ...init, dispatcher } as RequestInit);
+  // Node's own fetch, since the SDK tells a Response by its class. Its types come from another undici.
+  return fetch(url, { ...init, dispatcher: dispatcher as never });
 }
