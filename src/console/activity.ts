@@ -21,7 +21,10 @@ const MAX_TRENDS = 8;
 /** A count begins anew this often, to forget the records that have been pruned. */
 const RECOUNT_MS = 10 * MINUTE;
 
-const part = z.string().max(MAX_LABEL_LENGTH);
+const part = z
+  .string()
+  .max(MAX_LABEL_LENGTH)
+  .refine((text) => !text.includes('\0'), 'A filter cannot hold a NUL character');
 export const SELECTION = z.object({
   range: z.enum(['hour', 'day', 'week', 'month']),
   /** The browser's minutes behind UTC, so that periods begin at its midnight. */

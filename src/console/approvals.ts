@@ -22,7 +22,6 @@ export interface Approvals {
 
 export interface WaitingCall {
   tool: string;
-  server: string;
   caller: string;
   /** What `mcpwright approve` prints. */
   text: string;
@@ -45,9 +44,9 @@ export async function listApprovals(store: Store): Promise<Approvals> {
 export async function waitingCall(store: Store, id: string): Promise<WaitingCall | null> {
   const [call] = await pendingApprovals(store, id);
   if (!call) return null;
-  const { tool, server, caller, createdAt, expiresAt } = call;
+  const { tool, caller, createdAt, expiresAt } = call;
   const times = { createdAt: createdAt.getTime(), expiresAt: expiresAt.getTime() };
-  return { tool, server, caller, text: describeCall(call), ...times };
+  return { tool, caller, text: describeCall(call), ...times };
 }
 
 export async function withdraw(store: Store, id: string): Promise<null> {

@@ -47,7 +47,7 @@ const measures = (): Measure[] => [
 /** The next round number. */
 function ceiling(value: number): number {
   const unit = 10 ** Math.floor(Math.log10(value));
-  return ([1, 2, 3, 4, 5, 6, 8].find((factor) => factor * unit >= value) ?? 10) * unit;
+  return ([1, 1.5, 2, 3, 4, 5, 6, 8].find((factor) => factor * unit >= value) ?? 10) * unit;
 }
 
 /** Three plots with one cursor, which the pointer or the arrow keys move. Without it they show the totals. */

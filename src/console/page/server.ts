@@ -4,11 +4,20 @@ import { kept, shared } from './shared.ts';
 import { t } from './words.ts';
 
 const ANSWER_LIMIT_MS = 30_000;
+const READING_MS = 4000;
 
 /** Not a cookie, which every port of this host would get, and gone with the tab. Empty when signed out. */
 export const session = kept(sessionStorage, 'session', '');
 /** Why the last request failed; empty if it did not. */
 export const trouble = shared('');
+
+let troubledAt = 0;
+
+/** A failure stays long enough to be read, though other requests succeed meanwhile. */
+function report(problem: string): void {
+  if (problem) troubledAt = Date.now();
+  if (problem || Date.now() - troubledAt > READING_MS) trouble.set(problem);
+}
 
 type Input<Name extends keyof Api> = Api[Name] extends Action<infer Given> ? Given : never;
 type Output<Name extends keyof Api> = Awaited<ReturnType<Api[Name]['run']>>;
@@ -27,11 +36,11 @@ export async function ask<Name extends keyof Api>(
       signal: AbortSignal.timeout(ANSWER_LIMIT_MS),
     });
     const answer = await response.json();
-    trouble.set(response.ok || response.status === 401 ? '' : answer.error.message);
+    report(response.ok || response.status === 401 ? '' : answer.error.message);
     if (response.status === 401 && token === session.value) session.set('');
     return response.ok ? answer : undefined;
   } catch {
-    trouble.set(t.offline);
+    report(t.offline);
     return undefined;
   }
 }

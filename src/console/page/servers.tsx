@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ServerReport, ServingProcess } from '../../store/servers.ts';
 import { CatalogTables } from './catalog.tsx';
-import { Badge, Command, Empty, Heading, Listing, type Tone } from './parts.tsx';
+import { Badge, Command, Empty, Heading, type Tone } from './parts.tsx';
 import { ask, useLive, whileSeen } from './server.ts';
 import { number, t, time } from './words.ts';
 
@@ -29,7 +29,7 @@ export function ServersView(): JSX.Element | null {
     some.map((each) => <Process key={each.id} {...each} />);
   return (
     <>
-      <Heading title={t.states.running} />
+      <Heading title={running.length > 0 ? t.states.running : t.views.servers} />
       {cards(running)}
       {running.length === 0 && (
         <Empty title={t.noServers} hint={t.noServersHint}>
@@ -71,6 +71,7 @@ function Process({
 function Server({ server, hasStopped }: { server: ServerReport; hasStopped: boolean }): JSX.Element {
   const { name, restarts, lastError, protocol, catalog } = server;
   const state = hasStopped ? 'stopped' : server.state;
+  const restarted = restarts > 0 && t.restarts(number(restarts));
   const [isOpen, setOpen] = useState(false);
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -80,7 +81,7 @@ function Server({ server, hasStopped }: { server: ServerReport; hasStopped: bool
           <Badge tone={TONES[state]}>{t.states[state]}</Badge>
         </span>
         <span class={`remark small ${state === 'failed' ? 'bad' : 'muted'}`}>
-          {[restarts > 0 && t.restarts(number(restarts)), lastError].filter(Boolean).join(' · ')}
+          {[restarted, lastError].filter(Boolean).join(' · ')}
         </span>
         <span class="size small muted">
           {catalog && t.size(number(catalog.tools), number(catalog.tokens))}
@@ -88,11 +89,15 @@ function Server({ server, hasStopped }: { server: ServerReport; hasStopped: bool
       </summary>
       {lastError && (
         <div class="note">
-          <h4>{t.lastError}</h4>
-          <Listing text={lastError} />
+          <h4>{[t.lastError, restarted].filter(Boolean).join(' · ')}</h4>
+          <p class="last-error">{lastError}</p>
         </div>
       )}
-      {catalog ? isOpen && <CatalogTables id={catalog.digest} /> : <p class="note">{t.notListed}</p>}
+      {catalog ? (
+        isOpen && <CatalogTables id={catalog.digest} />
+      ) : (
+        <p class="note">{state === 'idle' ? t.notStarted : t.notListed}</p>
+      )}
       {protocol && <p class="note small">{t.protocol(protocol)}</p>}
     </details>
   );

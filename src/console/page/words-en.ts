@@ -74,7 +74,7 @@ export const english = {
   newer: 'Newer',
   older: 'Older',
   noCalls: 'No calls in this period',
-  noCallsHint: 'Choose a longer period, use a tool from your host, or try one here:',
+  noCallsHint: 'Choose a longer period, use a tool from your host, or try one in a terminal:',
   noMatch: 'No call matches',
   noMatchHint: 'Choose a longer period, or clear the filters.',
   clearFilters: 'Clear filters',
@@ -96,7 +96,8 @@ export const english = {
   effect: 'Effect',
   effects: { read: 'Reads', write: 'Writes', destroy: 'Destroys' },
   tokens: 'Tokens',
-  notListed: 'What it offers is shown once it has started. An idle server starts when it is first used.',
+  notListed: 'What it offers is shown once it has started.',
+  notStarted: 'It starts when it is first used. What it offers is shown from then on.',
   offersNothing: 'It offers no tools, resources or prompts.',
   hasMore: 'There are more. “mcpwright list” shows them all.',
 };

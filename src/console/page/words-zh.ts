@@ -95,7 +95,8 @@ export const chinese: typeof english = {
   effect: '影响',
   effects: { read: '只读', write: '写入', destroy: '破坏性' },
   tokens: 'Token',
-  notListed: '启动后才能显示它提供的内容。空闲的服务器会在首次使用时启动。',
+  notListed: '启动后才能显示它提供的内容。',
+  notStarted: '它会在首次使用时启动，之后才能显示它提供的内容。',
   offersNothing: '它没有提供任何工具、资源或提示词。',
   hasMore: '还有更多，可用“mcpwright list”查看全部。',
 };
