@@ -118,8 +118,9 @@ export class Reporter {
       const { catalog, ...totals } = await listOffers(server, redactor, { signal, state: stateIn(store) });
       signal.throwIfAborted();
       const text = JSON.stringify(catalog);
-      await saveCatalog(store, digest(text), text);
-      notes.catalog = { digest: digest(text), ...totals };
+      const listed = { digest: digest(text), ...totals };
+      await saveCatalog(store, listed.digest, text);
+      notes.catalog = listed;
     } catch (error) {
       notes.listedAs = undefined;
       log.debug("A server's catalog could not be reported", { server: name, reason: messageOf(error) });

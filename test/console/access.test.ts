@@ -1,13 +1,17 @@
+import { execSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createApi } from '../../src/console/api.ts';
 import { isLive, issueCode, signIn as spendCode } from '../../src/console/sessions.ts';
 import { createKey } from '../../src/guards/keys.ts';
 import { lacksTerminal, startInTerminal } from '../cli/terminal.ts';
-import { runCli, serveHttp } from '../support/cli.ts';
+import { lacksSandbox, openWorkspace } from '../servers/workspace/support.ts';
+import { CLI, runCli, serveHttp } from '../support/cli.ts';
+import { tempFolder } from '../support/files.ts';
 import { newHome, post, SHOP, signIn, startConsole } from './support.ts';
 
 const SECRET = /[\da-f]{32}/;
@@ -96,7 +100,43 @@ test('--no-console leaves the page out', async () => {
   expect((await fetch(new URL('/console/', url))).status).toBe(404);
 });
 
+test('serving on stdio loads nothing of the console', async () => {
+  async function loadsConsole(args: string[]) {
+    const loaded = tempFolder();
+    await runCli(args, { env: { NODE_V8_COVERAGE: loaded } });
+    const scripts = readdirSync(loaded).flatMap(
+      (name) => JSON.parse(readFileSync(join(loaded, name), 'utf8')).result,
+    );
+    const ours = scripts.filter(({ url }) => url.startsWith('file:') && !url.includes('node_modules'));
+    expect(ours.length).toBeGreaterThan(0);
+    return ours.some(({ url }) =>
+      /x-console-session|console_secrets/.test(readFileSync(fileURLToPath(url), 'utf8')),
+    );
+  }
+  expect(await loadsConsole(['serve', 'time'])).toBe(false);
+  expect(await loadsConsole(['console', '--help'])).toBe(true);
+});
+
 describe.skipIf(lacksTerminal())('on a terminal', () => {
+  test.skipIf(lacksSandbox())(
+    'a sandboxed command gets no code that works, even with a terminal',
+    async () => {
+      const { home, store } = newHome();
+      vi.stubEnv('HOME', tempFolder());
+      vi.stubEnv('MCPWRIGHT_HOME', home);
+      onTestFinished(() => void vi.unstubAllEnvs());
+      const terminal = `python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])'`;
+      const command = `MCPWRIGHT_HOME=${home} ${terminal} ${process.execPath} ${CLI} console --code`;
+      const works = (output: string) => isLive(store, SECRET.exec(output)?.[0] ?? '', 'code');
+      expect(await works(execSync(command, { cwd: tempFolder() }).toString())).toBe(true);
+
+      const { call } = await openWorkspace({}, { approves: true });
+      const output = JSON.stringify((await call('run_command', { command })).structuredContent);
+      expect(output).toMatch(/Enter this code|store cannot be written/);
+      expect(await works(output)).toBe(false);
+    },
+  );
+
   test('console prints a link, and another at Enter; --code prints only a code', async () => {
     const { env } = newHome();
     const terminal = startInTerminal(['console', '--port', '0', '--no-browser'], { env });

@@ -18,7 +18,7 @@ export default server({
       input: z.object({ order: z.string() }),
       run: ({ order }) => `Dropped ${order}`,
     }),
-    crash: tool({ description: 'End the process.', effect: 'read', run: () => process.exit(1) }),
+    crash: tool({ description: 'End the process.', effect: 'write', run: () => process.exit(1) }),
   },
   resources: { hours: resource({ uri: 'shop://hours', description: 'When we open.', read: () => '9 to 5' }) },
   prompts: { greet: prompt({ description: 'Greet a customer.', run: () => 'Hello' }) },
