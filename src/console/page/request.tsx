@@ -56,9 +56,7 @@ export function Request({ id, call, isWaiting }: Props): JSX.Element {
         <h3 id={`tool-${id}`} class="name">
           {call.tool}
         </h3>
-        <span class="caller muted">
-          {t.caller} {call.caller}
-        </span>
+        <span class="caller muted">{t.from(call.caller)}</span>
         <span class="small muted">
           <span class="name">{id}</span> · {t.asked(time(call.createdAt), time(call.expiresAt))}
         </span>

@@ -23,6 +23,7 @@ export const english = {
   moreWaiting: (count: string) => `${count} more will appear as you decide these.`,
   clearDecided: 'Clear finished',
   asked: (at: string, until: string) => `Asked ${at} · expires ${until}`,
+  from: (caller: string) => `from ${caller}`,
   theCall: 'The whole call',
   approve: 'Approve once',
   always: 'Always allow…',

@@ -22,6 +22,7 @@ export const chinese: typeof english = {
   moreWaiting: (count) => `还有 ${count} 个，处理完上面的调用后会依次显示。`,
   clearDecided: '清除已处理',
   asked: (at, until) => `${at} 发起 · ${until} 过期`,
+  from: (caller) => `来自 ${caller}`,
   theCall: '完整的调用',
   approve: '批准一次',
   always: '始终允许…',
