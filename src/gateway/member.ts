@@ -1,14 +1,14 @@
 import type { Prompt, Tool } from '@modelcontextprotocol/server';
 import { type CallOptions, LOCAL_CALLER, listAll } from '../core/calls.ts';
+import { LISTS } from '../core/changes.ts';
 import { annotationsFor } from '../core/effects.ts';
 import { expose, stemOf } from '../core/legal-names.ts';
 import { nameMatcher } from '../core/names.ts';
-import type { Call, Destination, ListKind, ServerInfo, Service, ToolInfo } from '../core/service.ts';
+import type { Call, Destination, ServerInfo, Service, ToolInfo } from '../core/service.ts';
 import type { GatewayEntry, ToolOverride } from './entry.ts';
 import { ResourceIndex } from './resource-index.ts';
 
 export type NamedKind = 'tools' | 'prompts';
-export const LISTS: readonly ListKind[] = ['tools', 'prompts', 'resources'];
 
 /** One entry of a running gateway: its server, and the names under which the server's things appear. */
 export class Member {

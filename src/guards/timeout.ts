@@ -1,11 +1,9 @@
 import { type ActionCall, aroundAction } from '../core/around.ts';
 import { ToolError } from '../core/errors.ts';
+import { MAX_TIMER_MS } from '../core/limits.ts';
 import type { Call, Method, Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
 import { watchStart } from './start.ts';
-
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** `hasStarted` is false for a call that was still waiting for its turn. */
 type Explain<C> = (call: C, elapsed: number, hasStarted: boolean) => ToolError;

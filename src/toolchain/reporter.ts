@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { LOCAL_CALLER, listAll } from '../core/calls.ts';
+import { LISTS } from '../core/changes.ts';
 import { messageOf } from '../core/errors.ts';
 import { digest } from '../core/json.ts';
 import type { Service } from '../core/service.ts';
 import { isSupervised } from '../core/supervised.ts';
-import { LISTS } from '../gateway/member.ts';
 import type { Inspected } from '../gateway/status.ts';
 import { storable } from '../guards/audit/describe.ts';
 import {

@@ -1,8 +1,9 @@
 import type { CallToolResult, JSONRPCMessage } from '@modelcontextprotocol/server';
+import { LISTS } from '../core/changes.ts';
 import { CHECK_JOB, jobNoteOf } from '../core/jobs.ts';
 import type { Call, Caller, Filter } from '../core/service.ts';
 import { type Backend, ProtocolServer } from './protocol-server.ts';
-import { assertWatchable, LISTS, toNotification } from './subscriptions.ts';
+import { assertWatchable, toNotification } from './subscriptions.ts';
 
 /** Serves one client of 2025-11-25 or earlier, whose revision, abilities and subscriptions it remembers. */
 export class LegacyServer extends ProtocolServer {

@@ -8,6 +8,7 @@ import {
   type SubscriptionFilter,
   type SubscriptionsListenResult,
 } from '@modelcontextprotocol/server';
+import { LISTS } from '../core/changes.ts';
 import { INVALID_PARAMS, RequestError } from '../core/errors.ts';
 import { type Jobs, jobNoteOf, TASKS_REQUIRED } from '../core/jobs.ts';
 import { failureOf } from '../core/outcomes.ts';
@@ -21,7 +22,7 @@ import {
   UNSUPPORTED_REVISION,
 } from './messages.ts';
 import { ALREADY_CHECKED, type Backend, ProtocolServer } from './protocol-server.ts';
-import { assertWatchable, LISTS, toNotification } from './subscriptions.ts';
+import { assertWatchable, toNotification } from './subscriptions.ts';
 import type { Notify, Tasks } from './tasks/extension.ts';
 import { lacksTasks, TASK_METHODS, TASKS_CAPABILITY, wantedTasks } from './tasks/negotiation.ts';
 

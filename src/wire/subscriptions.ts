@@ -1,8 +1,6 @@
 import { RequestError } from '../core/errors.ts';
 import { MAX_URI_LENGTH } from '../core/limits.ts';
-import type { Change, ListKind } from '../core/service.ts';
-
-export const LISTS: readonly ListKind[] = ['tools', 'prompts', 'resources'];
+import type { Change } from '../core/service.ts';
 
 const MAX_URIS = 1000;
 

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { milliseconds } from '../../core/duration.ts';
 import { UsageError } from '../../core/errors.ts';
+import { MAX_TIMER_MS } from '../../core/limits.ts';
 import { failingBehindEntry } from '../../doctor/behind.ts';
 import { examineAll, type Report, type Setting, type Subject } from '../../doctor/examine.ts';
 import { hasError, mistake, warning } from '../../doctor/finding.ts';
@@ -15,7 +16,6 @@ import { withoutSecrets } from '../../hosts/secrets.ts';
 import { orMistake, serversIn } from '../../hosts/servers.ts';
 import { requireAgreement } from '../../toolchain/agreement.ts';
 import { isFile } from '../../toolchain/paths.ts';
-import { FOREVER_MS } from '../../wire/remote/upstream.ts';
 import { count, printReport, withScratchRuntime } from '../diagnosis.ts';
 import { EXIT } from '../exit.ts';
 import { HOST_HELP, notAgreedTo, scopeOption } from '../host-options.ts';
@@ -50,7 +50,7 @@ export function define(command: Command): void {
         const host = options.host === undefined ? undefined : findHost(options.host);
         const isOfHost = host && targets.length === 0 && !options.serverCommand;
         if (options.scope && !isOfHost) throw new UsageError('--scope goes with --host, and no target.');
-        const setting = { runtime, host, timeoutMs: Math.min(milliseconds(options.timeout), FOREVER_MS) };
+        const setting = { runtime, host, timeoutMs: Math.min(milliseconds(options.timeout), MAX_TIMER_MS) };
         if (process.stderr.isTTY)
           note(paint('dim', `Starting each server, for up to ${options.timeout}…`, process.stderr));
         const report = isOfHost

@@ -8,6 +8,7 @@ import {
   SdkHttpError,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../core/errors.ts';
+import { MAX_TIMER_MS } from '../../core/limits.ts';
 import { MODERN_REVISION } from '../messages.ts';
 import type { Dialect } from './catalog.ts';
 import { Connection } from './connection.ts';
@@ -17,7 +18,7 @@ import { Authorization } from './oauth.ts';
 import { StdioLink } from './stdio.ts';
 import type { UrlTarget } from './target.ts';
 import { traceLink } from './trace.ts';
-import { FOREVER_MS, type Upstream } from './upstream.ts';
+import type { Upstream } from './upstream.ts';
 
 /** Some older servers never answer a request that they do not know. */
 const STDIO_PROBE_MS = 1500;
@@ -93,7 +94,7 @@ async function shakeHands(
   deadline: AbortSignal,
   onModernAfterAll: () => void,
 ): Promise<Connection | undefined> {
-  const timeoutMs = approach === 'probe' && link instanceof StdioLink ? STDIO_PROBE_MS : FOREVER_MS;
+  const timeoutMs = approach === 'probe' && link instanceof StdioLink ? STDIO_PROBE_MS : MAX_TIMER_MS;
   const mode = approach === 'modern' ? { pin: MODERN_REVISION } : approach === 'probe' ? 'auto' : 'legacy';
   const client = new Client(upstream.identity, {
     capabilities: EVERY_ABILITY,
@@ -116,7 +117,7 @@ async function shakeHands(
   await new Promise((resolve, reject) => {
     deadline.throwIfAborted();
     deadline.addEventListener('abort', reject);
-    client.connect(link, { timeout: FOREVER_MS }).then(resolve, reject);
+    client.connect(link, { timeout: MAX_TIMER_MS }).then(resolve, reject);
   });
   traceLink(link, upstream);
   if (!wasSlow) return connection.begin(approach === 'sse' ? 'sse' : (client.getProtocolEra() as Dialect));

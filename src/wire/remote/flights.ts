@@ -4,12 +4,13 @@ import type { Action } from '../../core/around.ts';
 import { abilityFor } from '../../core/ask.ts';
 import { INTERNAL_ERROR } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
+import { MAX_TIMER_MS } from '../../core/limits.ts';
 import type { Call, LogEntry, Outcome } from '../../core/service.ts';
 import { ABILITIES } from '../abilities.ts';
 import { Attribution } from './attribution.ts';
 import { Flight } from './flight.ts';
 import type { Link } from './link.ts';
-import { FOREVER_MS, type Upstream } from './upstream.ts';
+import type { Upstream } from './upstream.ts';
 
 const MAX_PARKED = 256;
 const MAX_SPARE = 64;
@@ -143,7 +144,7 @@ export class Flights {
       relatedRequestId: id,
       signal: cancel.signal,
       // Time is the guards' concern. The SDK would give up after a minute.
-      timeout: FOREVER_MS,
+      timeout: MAX_TIMER_MS,
       allowInputRequired: true,
       onprogress({ progress, total, message }) {
         if (!flight.ticket) flight.call.progress({ progress, total, message });

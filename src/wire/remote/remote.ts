@@ -2,6 +2,7 @@ import type { Action } from '../../core/around.ts';
 import { ChangeHub, LISTS } from '../../core/changes.ts';
 import { milliseconds } from '../../core/duration.ts';
 import { RequestError, ToolError } from '../../core/errors.ts';
+import { MAX_TIMER_MS } from '../../core/limits.ts';
 import { fail, notFound } from '../../core/outcomes.ts';
 import type {
   AnyCall,
@@ -21,7 +22,7 @@ import type { Connection } from './connection.ts';
 import { LIST_METHODS, Listings } from './listings.ts';
 import { Supervisor } from './supervisor.ts';
 import type { RemoteOptions } from './target.ts';
-import { FOREVER_MS, type Upstream } from './upstream.ts';
+import type { Upstream } from './upstream.ts';
 
 /** The members of a remote Service. */
 export class RemoteServer {
@@ -42,7 +43,7 @@ export class RemoteServer {
 
   constructor(upstream: Upstream, { cache = true, idleTimeout }: RemoteOptions) {
     this.#upstream = upstream;
-    this.#idleMs = idleTimeout === undefined ? undefined : Math.min(milliseconds(idleTimeout), FOREVER_MS);
+    this.#idleMs = idleTimeout === undefined ? undefined : Math.min(milliseconds(idleTimeout), MAX_TIMER_MS);
     this.#catalog = new Catalog(upstream, cache);
     this.info = { name: upstream.name, version: '0.0.0', thirdParty: true };
     this.#describe();

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { milliseconds } from '../../core/duration.ts';
 import { ToolError } from '../../core/errors.ts';
+import { MAX_TIMER_MS } from '../../core/limits.ts';
 import type { Log } from '../../core/log.ts';
 import { hidePaths } from '../../core/paths.ts';
 import { VERSION } from '../../core/version.ts';
@@ -9,9 +10,6 @@ import { defaultName, type RemoteOptions, type SignIn, type Target } from './tar
 
 const TAIL_CHARACTERS = 2000;
 const TAIL_LINES = 12;
-
-/** Node fires a longer timer at once. */
-export const FOREVER_MS = 2 ** 31 - 1;
 
 /** One remote server's settings, and the one place where anything it says is cleared of secrets. */
 export class Upstream {
@@ -32,7 +30,7 @@ export class Upstream {
     this.log = options.log;
     this.secrets = new Secrets(target);
     this.signIn = options.signIn;
-    this.startTimeoutMs = Math.min(milliseconds(options.startTimeout ?? '60s'), FOREVER_MS);
+    this.startTimeoutMs = Math.min(milliseconds(options.startTimeout ?? '60s'), MAX_TIMER_MS);
     this.#redactor = options.redactor;
   }
 
