@@ -2,6 +2,7 @@ import { compose } from '../core/around.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { containFaults } from '../core/faults.ts';
 import { createLog, LOG_LEVELS, type Log, type LogOptions } from '../core/log.ts';
+import { secretsInEnvironment } from '../core/secrets.ts';
 import type { Service } from '../core/service.ts';
 import { type ToolSearchOptions, toolSearch } from '../gateway/search/index.ts';
 import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
@@ -33,6 +34,8 @@ export interface RuntimeOptions {
 
 export function createRuntime(options: RuntimeOptions = {}): Runtime {
   const redactor = createRedactor();
+  // Before any module loads, since its failure may quote one.
+  for (const secret of secretsInEnvironment()) redactor.addSecret(secret);
   const log = openLog(options, redactor);
   if (typeof options.store === 'object') return { store: options.store, log, redactor, async close() {} };
   for (const secret of postgresAddress(options.store ?? defaultLocation())?.secrets ?? [])

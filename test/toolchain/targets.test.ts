@@ -190,6 +190,12 @@ describe('a config', () => {
     expect(stderr).not.toContain('plain-words');
   });
 
+  it('keeps a secret of our own environment out of it too', async () => {
+    const cwd = tempFolder({ 'bad.mjs': 'throw new Error(`refused ${process.env.DB_PASSWORD}`)' });
+    const { stderr } = await runCli(['list', 'bad.mjs'], { cwd, env: { DB_PASSWORD: 'plain-words' } });
+    expect(stderr).toContain('refused [masked secret');
+  });
+
   it('lines up Chinese names in the table of servers', async () => {
     const mcpServers = { 本地时间: { builtin: 'time' }, host: { builtin: 'system' } };
     const { stdout } = await runCli(['list', 'mcp.json'], withConfig({ mcpServers }));
