@@ -1,9 +1,9 @@
 import { UsageError } from '../core/errors.ts';
+import { commandLine } from '../core/quote.ts';
 import { agreementTo, recordAgreement } from '../toolchain/agreement.ts';
 import { shortPath } from '../toolchain/paths.ts';
 import type { Entry, FoundConfig, Plan } from '../toolchain/plan.ts';
 import { harmless, note, paint } from './output.ts';
-import { commandLine } from './quote.ts';
 import { confirm } from './terminal.ts';
 
 /** Shows what a found config would do, and records the person's agreement. */

@@ -1,9 +1,9 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import { EFFECTS, effectOf } from '../core/effects.ts';
+import { commandLine } from '../core/quote.ts';
 import type { JsonSchema } from '../core/schema.ts';
 import type { PlanRequest } from '../toolchain/plan.ts';
 import { exampleOfFormat } from './form-field.ts';
-import { commandLine } from './quote.ts';
 import { plainForm } from './signature.ts';
 
 const MAX_NESTING = 4;

@@ -6,8 +6,8 @@ import { parseWords, readArguments } from '../../src/cli/arguments.ts';
 import { exampleCall } from '../../src/cli/example.ts';
 import { readField } from '../../src/cli/form-field.ts';
 import { harmless, oneLine } from '../../src/cli/output.ts';
-import { commandLine } from '../../src/cli/quote.ts';
 import { parametersOf } from '../../src/cli/signature.ts';
+import { commandLine } from '../../src/core/quote.ts';
 
 const input = z.object({
   dryRun: z.boolean(),

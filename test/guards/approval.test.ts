@@ -92,7 +92,7 @@ describe.each(ERAS)('a client that cannot be asked (%s)', (era) => {
     const { service, ran } = bank();
     const client = await open(service, { era, store });
     const { text } = await call(client, 'close_account', A);
-    expect(text).toContain(`npx -y mcpwright approve ${idIn(text)}`);
+    expect(text).toContain(`  mcpwright approve ${idIn(text)}\n`);
     expect(idIn((await call(client, 'close_account', A)).text)).toBe(idIn(text));
     expect(await pendingApprovals(store)).toMatchObject([{ tool: 'close_account', arguments: A }]);
     expect(await decideApproval(store, idIn(text), 'approve')).toBe(true);

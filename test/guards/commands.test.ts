@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -42,6 +43,20 @@ describe.skipIf(lacksTerminal())('mcpwright approve', () => {
     expect((await runCli(['approve', '--forget', 'wipe'], place)).code).toBe(0);
     expect((await call(client, 'wipe', { shelf: 'c' })).code).toBe('approval_required');
   });
+});
+
+test('a refusal gives the local user a command that runs with nothing installed, and others no path', async () => {
+  const { place, serve } = shop();
+  const key = (await runCli(['keys', 'create', 'ann'], place)).stdout.trim();
+  const { url } = await serve();
+  const refusalFor = async (token?: string) =>
+    (await call(await overHttp(url, token), 'wipe', { shelf: 'a' })).text;
+
+  const [command] = /^ +node .* approve \w+$/m.exec(await refusalFor()) as RegExpExecArray;
+  const env = { ...process.env, ...place.env };
+  const { status, stderr } = spawnSync(command, { shell: true, cwd: place.cwd, env, encoding: 'utf8' });
+  expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringContaining('terminal') });
+  expect(await refusalFor(key)).not.toContain('cli.js');
 });
 
 describe('mcpwright keys', () => {

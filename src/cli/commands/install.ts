@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
+import { commandLine } from '../../core/quote.ts';
 import { checkFile } from '../../doctor/host.ts';
 import { tryOut } from '../../doctor/try-out.ts';
 import { ConfigFile, formatOf } from '../../hosts/config-file.ts';
@@ -13,7 +14,6 @@ import { count, printFinding, printReport, withScratchRuntime } from '../diagnos
 import { EXIT } from '../exit.ts';
 import { HOST_HELP, scopeOption } from '../host-options.ts';
 import { harmless, note, print, printJson, printText } from '../output.ts';
-import { commandLine } from '../quote.ts';
 import { planOf, takeTargets } from '../targets.ts';
 
 interface Options {

@@ -3,15 +3,15 @@ import { basename, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import spawn from 'cross-spawn';
 import { ToolError, UsageError } from '../../core/errors.ts';
+import { ownFolder } from '../../core/own-package.ts';
+import { commandLine } from '../../core/quote.ts';
 import { shortPath } from '../../toolchain/paths.ts';
 import { EXIT } from '../exit.ts';
 import { hasTypeDeclarations } from '../new/dependency.ts';
 import { packageNameFrom, problemWithName } from '../new/names.ts';
-import { OWN_FOLDER } from '../new/own-package.ts';
 import { type Answers, scaffold } from '../new/scaffold.ts';
 import { harmless, note, paint, print } from '../output.ts';
 import { writeFiles } from '../pack/files.ts';
-import { commandLine } from '../quote.ts';
 import { askLine, hasTerminal, readYesOrNo } from '../terminal.ts';
 
 interface Options extends Partial<Answers> {
@@ -59,7 +59,7 @@ async function run(dir: string, options: Options): Promise<void> {
   if (!hasTypeDeclarations()) {
     note(
       harmless(
-        `warning: This mcpwright has no type declarations, so the project will not type-check. Run "npm run build" in ${OWN_FOLDER}, then create it again.`,
+        `warning: This mcpwright has no type declarations, so the project will not type-check. Run "npm run build" in ${ownFolder()}, then create it again.`,
       ),
     );
   }

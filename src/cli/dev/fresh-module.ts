@@ -1,10 +1,10 @@
 import { createRequire } from 'node:module';
 import { join, resolve, sep } from 'node:path';
 import type { ModuleCache } from 'jiti';
+import { ownFolder } from '../../core/own-package.ts';
 import type { Service } from '../../core/service.ts';
 import { readText } from '../../toolchain/config/text.ts';
 import { compilerFor, loadModule } from '../../toolchain/module.ts';
-import { OWN_FOLDER } from '../new/own-package.ts';
 
 const PLAIN_JAVASCRIPT = /\.[cm]?js$/;
 const MODULE_SYNTAX = /^\s*(?:import\s*[\w{*'"]|export\b)/m;
@@ -41,5 +41,5 @@ export function loadFresh(entry: string, files: Set<string>): Promise<Service> {
 }
 
 export function isUsersFile(file: string): boolean {
-  return !file.split(sep).includes('node_modules') && !file.startsWith(join(OWN_FOLDER, 'dist') + sep);
+  return !file.split(sep).includes('node_modules') && !file.startsWith(join(ownFolder(), 'dist') + sep);
 }

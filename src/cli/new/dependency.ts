@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
+import { ownFolder } from '../../core/own-package.ts';
 import { isFile } from '../../toolchain/paths.ts';
 import { type Files, fileAt, pathsUnder, textFile } from '../pack/files.ts';
 import { asJsonFile } from '../pack/project.ts';
 import { npmTarball } from '../pack/tarball.ts';
-import { OWN_FOLDER } from './own-package.ts';
 
 /** How a new project gets mcpwright: what goes in package.json, and any files that this refers to. */
 export interface Dependency {
@@ -26,14 +26,14 @@ export async function dependencyOnUs(): Promise<Dependency> {
 
 /** A checkout has none until it has been built in full. */
 export function hasTypeDeclarations(): boolean {
-  return isFile(join(OWN_FOLDER, manifest.exports['.'].types));
+  return isFile(join(ownFolder(), manifest.exports['.'].types));
 }
 
 /** Where npm says that it fetched this copy from. */
 function recordedOrigin(): string | undefined {
-  const record = join(dirname(OWN_FOLDER), '.package-lock.json');
+  const record = join(dirname(ownFolder()), '.package-lock.json');
   if (!isFile(record)) return undefined;
-  return JSON.parse(readFileSync(record, 'utf8')).packages?.[`node_modules/${basename(OWN_FOLDER)}`]
+  return JSON.parse(readFileSync(record, 'utf8')).packages?.[`node_modules/${basename(ownFolder())}`]
     ?.resolved;
 }
 
@@ -55,11 +55,11 @@ function specOf(origin = ''): string | undefined {
 function ownFiles(): Files {
   const { scripts: _scripts, devDependencies: _tools, ...published } = manifest;
   const paths = [...manifest.files, 'LICENSE', 'README.md']
-    .filter((name) => existsSync(join(OWN_FOLDER, name)))
+    .filter((name) => existsSync(join(ownFolder(), name)))
     .flatMap((name) => {
-      const path = join(OWN_FOLDER, name);
+      const path = join(ownFolder(), name);
       return statSync(path).isDirectory() ? pathsUnder(path).map((inner) => `${name}/${inner}`) : name;
     });
-  const files: Files = new Map(paths.map((path) => [path, fileAt(join(OWN_FOLDER, path))]));
+  const files: Files = new Map(paths.map((path) => [path, fileAt(join(ownFolder(), path))]));
   return files.set('package.json', textFile(asJsonFile(published)));
 }

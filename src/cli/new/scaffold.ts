@@ -1,18 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
+import { ownFolder } from '../../core/own-package.ts';
 import { text } from '../docs/markdown.ts';
 import { type Files, pathsUnder, textFile } from '../pack/files.ts';
 import { asJsonFile } from '../pack/project.ts';
 import { dependencyOnUs } from './dependency.ts';
-import { OWN_FOLDER } from './own-package.ts';
 
 export interface Answers {
   name: string;
   description: string;
 }
 
-const TEMPLATE = join(OWN_FOLDER, 'templates', 'server');
+const TEMPLATE = join(ownFolder(), 'templates', 'server');
 
 /** All the files of a new project. */
 export async function scaffold({ name, description }: Answers): Promise<Files> {

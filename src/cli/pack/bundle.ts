@@ -2,10 +2,10 @@ import { isBuiltin } from 'node:module';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { type BuildFailure, build, type Loader, type Metafile, type Plugin } from 'esbuild';
 import { ExplainedError, UsageError } from '../../core/errors.ts';
+import { ownFolder } from '../../core/own-package.ts';
 import { readText } from '../../toolchain/config/text.ts';
 import { shortPath } from '../../toolchain/paths.ts';
 import { isUsersFile } from '../dev/fresh-module.ts';
-import { OWN_FOLDER } from '../new/own-package.ts';
 import { carryAssets } from './assets.ts';
 import { type Files, textFile } from './files.ts';
 import { LICENCES_FILE, licencesOf } from './licences.ts';
@@ -39,7 +39,7 @@ const LOOKED_UP_PACKAGE = /\.resolve\("([@\w][\w./-]*)"\)/g;
 export async function bundle(request: BundleRequest): Promise<Bundle> {
   const { file, project, variables, external, warn } = request;
   const files: Files = new Map();
-  const toolkit = findPackage('mcpwright', dirname(file)) ?? OWN_FOLDER;
+  const toolkit = findPackage('mcpwright', dirname(file)) ?? ownFolder();
   const whole = new Map<string, string>();
   const { outputFiles, metafile } = await build({
     absWorkingDir: project,
@@ -131,8 +131,8 @@ function packagesPlugin(external: string[], whole: Map<string, string>): Plugin 
           whole.set(name, folder);
           return { external: true };
         }
-        const isLent = !folder && (name === 'mcpwright' || name === 'zod') && resolveDir !== OWN_FOLDER;
-        return isLent ? resolveImport(path, { resolveDir: OWN_FOLDER, kind }) : undefined;
+        const isLent = !folder && (name === 'mcpwright' || name === 'zod') && resolveDir !== ownFolder();
+        return isLent ? resolveImport(path, { resolveDir: ownFolder(), kind }) : undefined;
       });
     },
   };

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { aroundTool, type ToolCall } from '../../core/around.ts';
+import { LOCAL_CALLER } from '../../core/calls.ts';
 import { ToolError } from '../../core/errors.ts';
+import { ownScript } from '../../core/own-package.ts';
+import { commandLine } from '../../core/quote.ts';
 import type { Middleware } from '../../core/service.ts';
 import type { Store } from '../../store/store.ts';
 import type { Rules, RulesFor } from '../policies.ts';
@@ -29,8 +32,8 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
     const steps = [
       `Ask the user to run this in a terminal of their own${where}:`,
       `  mcpwright approve ${id}`,
-      'or, where mcpwright is not installed:',
-      `  npx -y mcpwright approve ${id}`,
+      // Only the person at this machine is told its paths.
+      ...(subject.caller === LOCAL_CALLER.id ? withThisCopy(id) : []),
       'They can also approve it on the web page that "mcpwright console" opens.',
       'Once they have, make this same call again, with the same arguments. You cannot approve it yourself.',
     ];
@@ -95,6 +98,16 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
       await restoreTicket(store, ticket);
     });
   });
+}
+
+/** The name alone would have npx fetch a package, which need not be this one. */
+function withThisCopy(id: string): string[] {
+  try {
+    const command = commandLine(['node', ownScript(), 'approve', id]);
+    return ['or, where that command is not found, as when mcpwright was started with npx:', `  ${command}`];
+  } catch {
+    return [];
+  }
 }
 
 function declined(): ToolError {
