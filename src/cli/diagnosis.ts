@@ -1,7 +1,7 @@
+import { secretsAmong } from '../core/secrets.ts';
 import type { Report, ServerReport } from '../doctor/examine.ts';
 import { type Finding, hasError } from '../doctor/finding.ts';
 import { createRuntime, type Runtime } from '../toolchain/runtime.ts';
-import { secretsAmong } from '../toolchain/secrets.ts';
 import { harmless, oneLine, paint, print } from './output.ts';
 
 const OUTPUT_WIDTH = 300;

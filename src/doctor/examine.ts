@@ -4,10 +4,11 @@ import pLimit from 'p-limit';
 import { listAll } from '../core/calls.ts';
 import { ExplainedError, UsageError } from '../core/errors.ts';
 import { nameMatcher } from '../core/names.ts';
+import { ownScript } from '../core/own-package.ts';
 import type { Service } from '../core/service.ts';
 import { environmentIn } from '../hosts/environment.ts';
 import type { Host } from '../hosts/hosts.ts';
-import { ourScript, shellPath } from '../hosts/launcher.ts';
+import { shellPath } from '../hosts/launcher.ts';
 import { environmentWith } from '../toolchain/environment.ts';
 import { resolvePath } from '../toolchain/paths.ts';
 import type { CommandSource, Entry, Plan } from '../toolchain/plan.ts';
@@ -153,7 +154,7 @@ function programFor(
     !MODULE_SIGN.test(readFileSync(file, 'utf8'));
   return {
     command: process.execPath,
-    args: isProgram ? [file] : [ourScript(), 'serve', file, '--no-tool-search'],
+    args: isProgram ? [file] : [ownScript(), 'serve', file, '--no-tool-search'],
     env: (host ? dotenv : environmentWith(dotenv)) as Record<string, string>,
     cwd: process.cwd(),
   };

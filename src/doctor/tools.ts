@@ -1,7 +1,7 @@
 import { isObject } from '../core/json.ts';
+import { PAGER_NAME } from '../core/paging.ts';
 import { type JsonSchema, resolveReference } from '../core/schema.ts';
 import { tokensIn } from '../core/tokens.ts';
-import { PAGER_NAME } from '../guards/output-cap/pager.ts';
 import { HOSTS, type Host } from '../hosts/hosts.ts';
 import { specIssues } from '../wire/spec-check.ts';
 import { error, type Finding, some, warning } from './finding.ts';

@@ -1,4 +1,4 @@
-import { secretsAmong } from '../toolchain/secrets.ts';
+import { secretsAmong } from '../core/secrets.ts';
 import type { Host } from './hosts.ts';
 import { shellPath } from './launcher.ts';
 

@@ -8,10 +8,10 @@ import {
   renameSync,
   rmSync,
 } from 'node:fs';
-import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, join, relative, resolve } from 'node:path';
 import which from 'which';
 import { digest } from '../core/json.ts';
+import { ownScript } from '../core/own-package.ts';
 import { dataFolder } from '../core/paths.ts';
 import { VERSION } from '../core/version.ts';
 import { readJson } from '../wire/remote/files.ts';
@@ -20,11 +20,6 @@ import { readJson } from '../wire/remote/files.ts';
 const NPX_CACHE = /^.*[\\/]_npx[\\/][^\\/]+[\\/]node_modules(?=[\\/])/;
 
 const OUR_PROGRAM = /(^|[\\/])mcpwright([@#][^\\/]*|\.\w+|-[\d.]+\.tgz|[\\/]dist[\\/]cli\.js)?$/i;
-
-/** The command line of the copy that is running. */
-export function ourScript(): string {
-  return join(dirname(createRequire(import.meta.url).resolve('mcpwright/package.json')), 'dist', 'cli.js');
-}
 
 /** What a host's entry has `mcpwright serve` or `dev` run; `undefined` for anybody else's entry. */
 export function servedBy({ command, args }: Record<string, unknown>): string[] | undefined {
@@ -48,7 +43,7 @@ function isOurs(word: string): boolean {
 export function lastingLauncher(): [node: string, script: string] {
   // Homebrew deletes a version's folder at each upgrade, and keeps a link to the current one.
   const linked = process.execPath.replace(/\/Cellar\/(node[^/]*)\/[^/]+\//, '/opt/$1/');
-  return [lasting(existsSync(linked) ? linked : process.execPath), lasting(ourScript())];
+  return [lasting(existsSync(linked) ? linked : process.execPath), lasting(ownScript())];
 }
 
 /** A file in the npx cache is copied to the data folder, with the packages that it needs. */
@@ -56,8 +51,8 @@ function lasting(file: string): string {
   const packages = NPX_CACHE.exec(file)?.[0];
   if (!packages) return file;
   // Two builds may have one version number; the names of their chunks differ.
-  const dist = dirname(ourScript());
-  const build = digest([packages, readdirSync(dist), readFileSync(ourScript(), 'utf8')]).slice(0, 8);
+  const dist = dirname(ownScript());
+  const build = digest([packages, readdirSync(dist), readFileSync(ownScript(), 'utf8')]).slice(0, 8);
   const folder = join(dataFolder(), 'copies', `${VERSION}-${build}`);
   if (!existsSync(folder)) {
     const draft = `${folder}.${process.pid}`;

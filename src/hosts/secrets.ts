@@ -1,5 +1,6 @@
+import { secretsAmong } from '../core/secrets.ts';
 import { createRedactor } from '../guards/redaction/redactor.ts';
-import { secretsAmong, secretsOf } from '../toolchain/secrets.ts';
+import { secretsOf } from '../toolchain/secrets.ts';
 import type { Written } from './servers.ts';
 import { hasReference, mapTexts } from './variables.ts';
 

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
+import { secretsAmong } from '../core/secrets.ts';
 import { didYouMean } from '../core/suggest.ts';
 import { fingerprintOf } from './agreement.ts';
 import { DEFAULT_TOOLCHAIN } from './builtin-names.ts';
@@ -9,7 +10,7 @@ import { environmentWith } from './environment.ts';
 import { entryOf, readCommandTarget, readTarget } from './named-target.ts';
 import { isFile, resolvePath } from './paths.ts';
 import type { Entry, FoundConfig, Plan, PlanRequest, Settings } from './plan.ts';
-import { secretsAmong, secretsOf } from './secrets.ts';
+import { secretsOf } from './secrets.ts';
 
 const CONFIG_NAME = 'mcpwright.json';
 

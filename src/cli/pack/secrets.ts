@@ -1,10 +1,10 @@
 import { UsageError } from '../../core/errors.ts';
 import type { Span } from '../../core/mask.ts';
+import { secretsAmong } from '../../core/secrets.ts';
 import { findPrivateKeys, findTokens } from '../../guards/redaction/secrets.ts';
 import { fold, protectionByName } from '../../servers/project/protection.ts';
 import { placeIn } from '../../toolchain/config/text.ts';
 import { shortPath } from '../../toolchain/paths.ts';
-import { secretsAmong } from '../../toolchain/secrets.ts';
 import type { Files } from './files.ts';
 
 const HINT = 'Read it from the environment when the server runs, and declare its name in .env.example.';

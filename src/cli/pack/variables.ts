@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { secretsAmong } from '../../core/secrets.ts';
 import { readDotenv } from '../../toolchain/config/dotenv.ts';
 import { readText } from '../../toolchain/config/text.ts';
 import { isFile } from '../../toolchain/paths.ts';
-import { secretsAmong } from '../../toolchain/secrets.ts';
 
 /** A setting that a server reads from its environment. */
 export interface Variable {

@@ -6,8 +6,6 @@ import type { ToolInfo } from '../../core/service.ts';
 import { loosen } from '../redaction/output-schema.ts';
 import { cursorOf, type Place } from './shelf.ts';
 
-export { PAGER_NAME };
-
 /** The key under which structured content says that it was cut. */
 export const NOTE_KEY = '_truncated';
 
