@@ -31,6 +31,8 @@ export interface GuardOptions extends PolicyOptions {
   readOnly?: boolean | undefined;
   /** The person has agreed beforehand to every call, as with `--yes`. */
   approveAll?: boolean | undefined;
+  /** Answers tool search's own calls, behind audit and the rate limit. */
+  searchDesk?: Middleware | undefined;
   /** The two layers of background jobs that stand among the guards. */
   jobs?: { desk: Middleware; gate: Middleware } | undefined;
 }
@@ -42,7 +44,7 @@ export function guards(options: GuardOptions): Middleware {
 
 /** The guards by name, the outermost first. docs/guards.md gives the reasons for the order. */
 export function layersOf(options: GuardOptions): Record<string, Middleware> {
-  const { store, log, redactor, jobs, currentPolicy = () => options } = options;
+  const { store, log, redactor, jobs, searchDesk, currentPolicy = () => options } = options;
   const rulesFor = followPolicy(currentPolicy);
   const retention = (): number => milliseconds(currentPolicy().policy?.auditRetention ?? '30d');
   // Guards that did not see a job being accepted must treat its run as any other call.
@@ -51,6 +53,7 @@ export function layersOf(options: GuardOptions): Record<string, Middleware> {
     telemetry: telemetry({ redactor }),
     audit: audit({ store, log, redactor, retention }),
     'rate limit': oncePerJob(rateLimit(rulesFor, store)),
+    ...(searchDesk && { 'tool search': searchDesk }),
     ...(jobs && { 'job tools': jobs.desk }),
     'output cap': outputCap({ store, log, maxTokens: (to) => rulesFor(to).maxOutputTokens }),
     permissions: permissions(options.readOnly === true),

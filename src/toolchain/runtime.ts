@@ -4,6 +4,7 @@ import { containFaults } from '../core/faults.ts';
 import { createLog, LOG_LEVELS, type Log, type LogOptions } from '../core/log.ts';
 import { secretsInEnvironment } from '../core/secrets.ts';
 import type { Service } from '../core/service.ts';
+import { searchDesk } from '../gateway/search/desk.ts';
 import { type ToolSearchOptions, toolSearch } from '../gateway/search/index.ts';
 import { createRedactor, type Redactor } from '../guards/redaction/redactor.ts';
 import { type GuardOptions, guards } from '../guards/stack.ts';
@@ -62,7 +63,7 @@ function openLog({ logLevel, logFile }: RuntimeOptions, redactor: Redactor): Log
   }
 }
 
-export interface StackOptions extends Omit<GuardOptions, keyof Runtime | 'jobs'> {
+export interface StackOptions extends Omit<GuardOptions, keyof Runtime | 'jobs' | 'searchDesk'> {
   /** Above 50 tools, a search stands in for most of the list. A function gives settings that may change. */
   toolSearch?: ToolSearchOptions | (() => ToolSearchOptions | undefined) | undefined;
 }
@@ -72,7 +73,7 @@ export function guarded(service: Service, runtime: Runtime, options: StackOption
   const { store, log, redactor } = runtime;
   const jobs = jobLayers(store, log);
   const layers = options
-    ? [toolSearch(options.toolSearch), guards({ ...options, store, log, redactor, jobs })]
+    ? [toolSearch(options.toolSearch), guards({ ...options, store, log, redactor, jobs, searchDesk })]
     : [jobs.desk, jobs.gate];
   const sharing = store.engine === 'postgres' ? [shareChanges(store, log), reachHeldCalls(store, log)] : [];
   return compose(jobs.runner, containFaults(log), provideState(store), ...layers, ...sharing)(service);

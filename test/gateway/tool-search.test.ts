@@ -136,3 +136,10 @@ test('a change that is repeated with its requestId runs once', async () => {
   expect(await addWith('a')).toMatch(/^Run 1.*Replay/s);
   expect([await addWith(), await addWith('')]).toEqual(['Run 2', 'Run 3']);
 });
+
+test('a search counts towards the rate limit, as any call does', async () => {
+  const client = await open(office(), { guards: { policy: { rateLimit: '1/h' } } });
+  expect(await search(client, 'invoice')).toContain('remove_invoice');
+  const second = await client.callTool({ name: 'search_tools', arguments: { query: 'invoice' } });
+  expect(JSON.stringify(second.content)).toContain('rate limit');
+});

@@ -16,6 +16,18 @@ const BODY = TOKEN.slice(4);
 
 describe('secrets', () => {
   it.each([
+    ['curl -s -u admin:hunter2x https://example.com', 'curl -s -u admin:[masked secret] https://example.com'],
+    ['mysql -h db -uroot -phunter2x shop', 'mysql -h db -uroot -p[masked secret] shop'],
+    ['<password>hunter2x</password>', '<password>[masked secret]</password>'],
+    [`Cookie: sid=${BODY}; theme=dark`, 'Cookie: [masked secret]'],
+    ['mysql -u root -p shop --port 3306', 'mysql -u root -p shop --port 3306'],
+    ['curl -u me:$TOKEN <password>${env.PW}</password>', 'curl -u me:$TOKEN <password>${env.PW}</password>'],
+  ])('finds a credential by its place in %s', (text, masked) => {
+    expect(plain(inResult(text))).toBe(masked);
+    expect(inResult(inResult(text))).toBe(inResult(text));
+  });
+
+  it.each([
     TOKEN,
     `github_pat_11${BODY}_${BODY}`,
     `sk-${BODY}`,

@@ -7,6 +7,7 @@ import { done, fail, notFound } from '../../core/outcomes.ts';
 import { PAGER_NAME } from '../../core/paging.ts';
 import type { AnyCall, Call, Method, Middleware, Outcome, Service } from '../../core/service.ts';
 import { CALL_READ, CALL_WRITE, OWN_TOOLS, readSearch, realCall, SEARCH } from './definitions.ts';
+import { answerAtDesk } from './desk.ts';
 import { Inventories } from './inventory.ts';
 
 export interface ToolSearchOptions {
@@ -52,17 +53,24 @@ export function toolSearch(
       if (!isOn(inventory.tools) && inventory.tools.some((tool) => tool.name === name))
         return inner.handle(call);
       if (name === SEARCH) {
-        const { query, limit } = readSearch(args);
-        return done<'tools/call'>(present(await inventories.search(inventory, query, limit)));
+        return answerAtDesk(inner, call, async () => {
+          const { query, limit } = readSearch(args);
+          return done<'tools/call'>(present(await inventories.search(inventory, query, limit)));
+        });
       }
       const real = realCall(call);
       if (name === CALL_READ && (await inner.locate(real)).tool?.effect !== 'read') {
-        // The same words for a tool that is withheld from this caller as for one that does not exist.
-        const known = inventory.tools.map((each) => each.name);
-        if (!known.includes(real.params.name)) throw notFound('tool', real.params.name, known);
-        throw new ToolError(`"${real.params.name}" may change something, so ${CALL_READ} does not run it.`, {
-          hint: `Call it with ${CALL_WRITE}.`,
-          code: 'not_a_read',
+        return answerAtDesk(inner, call, async () => {
+          // The same words for a tool that is withheld from this caller as for one that does not exist.
+          const known = inventory.tools.map((each) => each.name);
+          if (!known.includes(real.params.name)) throw notFound('tool', real.params.name, known);
+          throw new ToolError(
+            `"${real.params.name}" may change something, so ${CALL_READ} does not run it.`,
+            {
+              hint: `Call it with ${CALL_WRITE}.`,
+              code: 'not_a_read',
+            },
+          );
         });
       }
       return inner.handle(real);

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
 import { aroundTool, type ToolCall } from '../../core/around.ts';
 import { LOCAL_CALLER } from '../../core/calls.ts';
 import { ToolError } from '../../core/errors.ts';
 import { ownScript } from '../../core/own-package.ts';
+import { dataFolder } from '../../core/paths.ts';
 import { commandLine } from '../../core/quote.ts';
 import type { Middleware } from '../../core/service.ts';
 import type { Store } from '../../store/store.ts';
@@ -28,7 +30,8 @@ export function approval(rulesFor: RulesFor, { store, redactor }: ApprovalOption
     if (await takeDenial(store, subject)) return declined();
     const id = await requestApproval(store, subject, rules.approvalExpiry);
     const home = process.env.MCPWRIGHT_HOME ? ", with the server's MCPWRIGHT_HOME set" : '';
-    const where = store.engine === 'postgres' ? ", with the server's --config or MCPWRIGHT_STORE" : home;
+    const isElsewhere = store.engine === 'postgres' || (store.file && dirname(store.file) !== dataFolder());
+    const where = isElsewhere ? ", with the server's --config or MCPWRIGHT_STORE" : home;
     const steps = [
       `Ask the user to run this in a terminal of their own${where}:`,
       `  mcpwright approve ${id}`,

@@ -66,6 +66,25 @@ export function findNamedSecrets(text: string, found: Span[], keepCode: boolean)
   }
 }
 
+/** Places that hold a credential with no `name=` in front. The secret is each form's last group. */
+const PLACED = new RegExp(
+  [
+    String.raw`\bcurl (?:[^\n]{0,200}? )?(?:-u|--user) ?["']?[\w.@-]{1,64}:([^\s"'\\]{4,256})`,
+    String.raw`\b(?:mysql|mariadb)(?:-?dump|admin)? (?:[^\n]{0,200}? )?-p["']?([^\s"'\\]{4,256})`,
+    String.raw`<(?:[Pp]assword|[Ss]ecret|[Aa]pi[Kk]ey)>([^\s<]{4,256})(?=</)`,
+    String.raw`\bCookie: ([\w.-]{1,64}=[\w%+/=.-]{16,4096}(?:; ?[\w.-]{1,64}=[\w%+/=.-]{1,4096}){0,50})`,
+  ].join('|'),
+  'g',
+);
+
+export function findPlacedSecrets(text: string, found: Span[]): void {
+  for (let match = PLACED.exec(text); match; match = PLACED.exec(text)) {
+    const value = match.slice(1).find(isGiven) ?? '';
+    if (STAND_IN.test(value) || /^(?:pass(?:word)?|secret)$/i.test(value)) continue;
+    found.push({ start: PLACED.lastIndex - value.length, end: PLACED.lastIndex, mask: SECRET_MASK });
+  }
+}
+
 function isGiven(group: string | undefined): boolean {
   return group !== undefined;
 }

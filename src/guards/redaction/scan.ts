@@ -1,7 +1,7 @@
 import { holdsMask, masksIn, type Span } from '../../core/mask.ts';
 import type { KnownSecrets } from './known-secrets.ts';
 import type { Label } from './labels.ts';
-import { findNamedSecrets } from './named-secrets.ts';
+import { findNamedSecrets, findPlacedSecrets } from './named-secrets.ts';
 import { findEmails, findPersonalNumbers } from './personal-data.ts';
 import { findPrivateKeys, findTokens, findUrlPasswords, MAX_KEY_LENGTH } from './secrets.ts';
 import type { Steps } from './steps.ts';
@@ -24,6 +24,7 @@ function find(text: string, known: KnownSecrets, options: RedactOptions, label?:
   if (text.length >= SHORTEST_TOKEN) {
     findTokens(text, found);
     findPrivateKeys(text, found);
+    findPlacedSecrets(text, found);
   }
   findUrlPasswords(text, found);
   findNamedSecrets(text, found, options.keepCode === true);
