@@ -1,6 +1,6 @@
 // A bare client, so that making the load takes little of the machine from the server.
-import { Agent, request as httpRequest } from 'node:http';
 import { createInterface } from 'node:readline';
+import { createPoster } from './http.mjs';
 
 export const MODERN = '2026-07-28';
 export const LEGACY = '2025-11-25';
@@ -14,8 +14,8 @@ const ENVELOPE = {
 
 /** Connects to what `startMeasured` gave, and returns `request(method, params)`, which gives the result. */
 export async function connect(server, revision, headers = {}) {
-  const agent = new Agent({ keepAlive: true });
-  const send = server.url ? overHttp(server.url, agent, revision, headers) : overStdio(server.child);
+  const poster = server.url && createPoster(server.url);
+  const send = server.url ? overHttp(poster, revision, headers) : overStdio(server.child);
   let lastId = 0;
   async function request(method, params = {}) {
     const id = ++lastId;
@@ -32,7 +32,7 @@ export async function connect(server, revision, headers = {}) {
     await request('initialize', { protocolVersion: revision, capabilities: {}, clientInfo });
     await send({ jsonrpc: '2.0', method: 'notifications/initialized' });
   }
-  return Object.assign(request, { hangUp: () => agent.destroy() });
+  return Object.assign(request, { hangUp: () => poster.hangUp() });
 }
 
 function overStdio(child) {
@@ -50,32 +50,25 @@ function overStdio(child) {
     });
 }
 
-function overHttp(url, agent, revision, given) {
-  const { hostname, port, pathname: path } = new URL(url);
-  const fixed = {
+function overHttp(poster, revision, given) {
+  const headers = {
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
     'mcp-protocol-version': revision,
     ...given,
   };
-  return (message) =>
-    new Promise((resolve, reject) => {
-      const name = message.params?.name;
-      const headers =
-        revision === MODERN
-          ? { ...fixed, 'mcp-method': message.method, ...(name && { 'mcp-name': name }) }
-          : fixed;
-      const outgoing = httpRequest({ hostname, port, path, agent, method: 'POST', headers }, (response) => {
-        if (response.headers['mcp-session-id']) fixed['mcp-session-id'] = response.headers['mcp-session-id'];
-        let body = '';
-        response.setEncoding('utf8').on('data', (text) => {
-          body += text;
-        });
-        response.on('end', () => {
-          const json = body.startsWith('{') ? body : [...body.matchAll(/^data: ?(\{.*)$/gm)].at(-1)?.[1];
-          resolve(json && JSON.parse(json));
-        });
-      });
-      outgoing.on('error', reject).end(JSON.stringify(message));
-    });
+  return async (message) => {
+    if (revision === MODERN) {
+      headers['mcp-method'] = message.method;
+      if (message.params.name) headers['mcp-name'] = message.params.name;
+      else delete headers['mcp-name'];
+    }
+    const { head, body } = await poster.post(headers, JSON.stringify(message));
+    if (message.method === 'initialize') {
+      const session = /^mcp-session-id: (\S+)/im.exec(head)?.[1];
+      if (session) headers['mcp-session-id'] = session;
+    }
+    const json = body.startsWith('{') ? body : [...body.matchAll(/^data: ?(\{.*)$/gm)].at(-1)?.[1];
+    return json && JSON.parse(json);
+  };
 }

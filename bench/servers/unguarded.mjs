@@ -24,3 +24,4 @@ const endpoint = parts.createEndpoint(service, runtime);
 
 if (process.argv[2] === 'http') console.error((await parts.serveOnHttp(endpoint, runtime, { port: 0 })).url);
 else parts.listenOnStdio(endpoint, { id: 'local' });
+process.on('SIGTERM', () => process.exit());

@@ -6,7 +6,8 @@ import { cpuPerCall, median, printTable, startMeasured } from '../lib/measure.mj
 import { TOOLS } from '../servers/work.mjs';
 
 const KEY = 'bench-key-0123456789';
-const ROUNDS = 5;
+const ROUNDS = 9;
+const ROUND_MS = 700;
 const WARM_UP_MS = 6000;
 const SERVERS = [
   { label: 'mcpwright', file: 'mcpwright.mjs' },
@@ -14,6 +15,7 @@ const SERVERS = [
   { label: 'SDK v2', file: 'sdk.mjs' },
   { label: 'tmcp', file: 'tmcp.mjs' },
   { label: 'tmcp on srvx', file: 'tmcp.mjs', flag: 'srvx', only: 'http' },
+  { label: 'node:http', file: 'bare.mjs', only: 'http' },
 ];
 const WORK = [
   { transport: 'http', revision: MODERN, calls: 6000 },
@@ -41,12 +43,13 @@ async function measure({ transport, revision, calls, note }) {
       const { content } = await request('tools/call', { name, arguments: given });
       if (content[0].text !== run(given)) throw new Error(`${label} gave a wrong result: ${content[0].text}`);
     }
-    await cpuPerCall(server, 2 * calls, call, WARM_UP_MS);
+    await cpuPerCall(server, 4 * calls, call, WARM_UP_MS);
     running.push({ label, server, call, samples: [] });
   }
   // Rounds alternate between the servers, so that a slow spell of the machine falls on all of them.
   for (let round = 0; round < ROUNDS; round++) {
-    for (const { server, call, samples } of running) samples.push(await cpuPerCall(server, calls, call));
+    for (const { server, call, samples } of running)
+      samples.push(await cpuPerCall(server, calls, call, ROUND_MS));
   }
   await Promise.all(running.map(({ server }) => server.stop()));
   return new Map(running.map(({ label, samples }) => [label, median(samples)]));
@@ -63,7 +66,8 @@ const rows = [
 ];
 for (const work of WORK.filter((_, index) => (process.env.ROWS ?? `${index}`).includes(index))) {
   const costs = await measure(work);
-  const [ours, unguarded, ...peers] = costs.values();
+  const [ours, unguarded] = costs.values();
+  const peers = [...costs].filter(([label]) => /SDK|tmcp/.test(label)).map(([, cost]) => cost);
   rows.push([
     `${work.transport}, ${work.revision}${work.note ? `, ${Math.round(Buffer.byteLength(work.note) / 1000)} KB each way` : ''}`,
     ...SERVERS.map(({ label }) => costs.get(label)?.toFixed(1) ?? '-'),

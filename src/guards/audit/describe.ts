@@ -67,6 +67,22 @@ export function storable(text: string, length: number, redactor: Redactor): stri
   return (masked.length > end ? `${masked.slice(0, end - 1)}…` : masked).replace(UNSTORABLE, '\uFFFD');
 }
 
+/** No token has more than four characters, so the log never keeps more of one text than this. */
+const MAX_ARGUMENT_LENGTH = 4 * MAX_ARGUMENT_TOKENS;
+
+/** Cuts a long text, such as a file's content, before the whole of it is searched for what to mask. */
+export function withShortTexts(given: Record<string, unknown> | undefined, redactor: Redactor): unknown {
+  const isLong = (value: unknown): value is string =>
+    typeof value === 'string' && value.length > MAX_ARGUMENT_LENGTH + MARGIN;
+  if (!given || !Object.values(given).some(isLong)) return given;
+  return Object.fromEntries(
+    Object.entries(given).map(([name, value]) => [
+      name,
+      isLong(value) ? storable(value, MAX_ARGUMENT_LENGTH, redactor) : value,
+    ]),
+  );
+}
+
 /** Arguments that have been masked, as JSON of bounded size. */
 export function boundedJson(masked: unknown): string | null {
   const json = JSON.stringify(masked) ?? null;
