@@ -27,6 +27,17 @@ export function readBody(
     chunks = undefined;
   });
   request.on('end', () => {
-    if (chunks) use(parse((chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)).toString()));
+    if (!chunks) return;
+    const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+    // A client that has hung up by then would never be heard to do so.
+    if (ready.push(() => response.destroyed || use(parse(body.toString()))) === 1) setImmediate(serveReady);
   });
+}
+
+// Requests that arrive together are served together. Run one at a time between the reads and writes of
+// their sockets, the same code takes about a third more CPU.
+const ready: (() => void)[] = [];
+
+function serveReady(): void {
+  for (const serve of ready.splice(0)) void Promise.resolve().then(serve);
 }
