@@ -36,6 +36,19 @@ function localQueue(): Queue {
   };
 }
 
+function adapted(statement: string): string {
+  return (
+    statement
+      // The schema is there already, and the store's role may lack the right to make one.
+      .replace(/CREATE SCHEMA IF NOT EXISTS \w+/, '')
+      // Two queues that are made at once deadlock, so their makers take turns.
+      .replace(
+        /^SELECT (\w+)\.create_queue\(.*\)$/,
+        "$& FROM pg_advisory_xact_lock(hashtext('$1.create_queue'))",
+      )
+  );
+}
+
 /** A job goes to any replica that has room. pg-boss uses the store's own connections and schema. */
 function sharedQueue(store: Store, log: Log): Queue {
   const opened = new Map<string, Promise<PgBoss>>();
@@ -44,9 +57,7 @@ function sharedQueue(store: Store, log: Log): Queue {
   async function start(): Promise<PgBoss> {
     try {
       const { default: Boss } = await import('pg-boss');
-      // The schema is there already, and the store's role may lack the right to make one.
-      const executeSql = (text: string, values: unknown[]) =>
-        store.run(text.replace(/CREATE SCHEMA IF NOT EXISTS \w+/, ''), values);
+      const executeSql = (text: string, values: unknown[]) => store.run(adapted(text), values);
       const boss = new Boss({ db: { executeSql }, schema: store.namespace, schedule: false });
       boss.on('error', (error) => log.debug('The queue of jobs could not be tidied', { error }));
       return await boss.start();

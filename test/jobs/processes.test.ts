@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { gateway, remote } from 'mcpwright';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createLog } from '../../src/core/log.ts';
+import { createQueue } from '../../src/jobs/queue.ts';
 import { jobsSchema } from '../../src/jobs/table.ts';
 import { CLI, runCli, serveHttp } from '../support/cli.ts';
 import { connectClient } from '../support/clients.ts';
@@ -160,6 +162,20 @@ describe.skipIf(lacksPostgres())('on PostgreSQL', () => {
     await postgres.admin('alter database flaky allow_connections true');
     await expect.poll(async () => (await ann.check(jobId)).structuredContent).toEqual({ baked: 1 });
     expect(seen.runs).toBe(1);
+  });
+
+  test('replicas that make their queues at the same moment do not deadlock', async () => {
+    const url = `${postgres.url('postgres')}?schema=together`;
+    const stores = [openStore(url), openStore(url), openStore(url)];
+    await Promise.all(stores.map((store) => store.open(jobsSchema)));
+    const queues = stores.map((store) => createQueue(store, createLog({ level: 'silent' })));
+    await Promise.all(queues.map((queue) => queue.open('first')));
+    await Promise.all(
+      queues.flatMap((queue, index) => ['a', 'b', 'c'].map((kind) => queue.open(kind + index))),
+    );
+    await queues[0].offer('a1', 'job');
+    expect(await queues[2].take('a1', 5)).toEqual(['job']);
+    await Promise.all(queues.map((queue) => queue.close()));
   });
 
   test('a role that owns only its schema is enough', async () => {

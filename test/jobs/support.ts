@@ -78,7 +78,11 @@ export function drive(client) {
   return {
     client,
     call,
-    start: async (name, given = {}) => (await call(name, given)).structuredContent.jobId as string,
+    async start(name, given = {}) {
+      const { structuredContent, text } = await call(name, given);
+      if (!structuredContent?.jobId) throw new Error(`No job was started: ${text}`);
+      return structuredContent.jobId;
+    },
     check: (jobId, wait = 0) => call('check_job', { jobId, wait }),
     names: async () => (await client.listTools()).tools.map(({ name }) => name),
   };
