@@ -59,7 +59,9 @@ export function secretsInEnvironment(): string[] {
 }
 
 function wordsOf(name: string): string {
-  return name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[_.-]/g, ' ');
+  const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[_.-]/g, ' ');
+  // Chinese cloud services call their access key AK and their secret key SK.
+  return words.replace(/\b[as]k$/i, 'access key');
 }
 
 function secretsInUrl(text: string): string[] {

@@ -7,6 +7,7 @@ const RANDOM = 'a1B2c3D4e5F6a7B8c9D0e1';
 it.each([
   ['SSHPASS', 'plain-words', 'plain-words'],
   ['API_KEY2', 'plain-words', 'plain-words'],
+  ['OBS_SK', 'plain-words', 'plain-words'],
   ['AWS_SECRET_ACCESS_KEY', `/${RANDOM}/x`, `/${RANDOM}/x`],
   ['DB', 'mongodb://app:plain#words@one:1,two:2/shop', 'plain#words'],
   ['DB', 'jdbc:mysql://db/shop?password=plain-words', 'plain-words'],
