@@ -35,6 +35,7 @@ export function createCall<M extends Method>(
     resume: undefined,
     requestId: undefined,
     state: undefined,
+    onStart: undefined,
     ...options,
     method,
     params,

@@ -22,6 +22,12 @@ export function fail<M extends Method>(method: M, error: ToolError): Outcome<M> 
   throw new RequestError(error.message, { hint: error.hint, data: result._meta });
 }
 
+/** As `fail` for a `ToolError`. Any other error goes on up. */
+export function failOrThrow<M extends Method>(method: M, error: unknown): Outcome<M> {
+  if (error instanceof ToolError) return fail(method, error);
+  throw error;
+}
+
 /** Some hosts show only the text, so structured content never goes without it. */
 export function withText(result: CallToolResult): CallToolResult {
   if (result.structuredContent === undefined || result.content.length > 0) return result;

@@ -1,16 +1,22 @@
-import { type ActionCall, aroundAction } from '../core/around.ts';
+import { type Action, withDestination } from '../core/around.ts';
 import { ToolError } from '../core/errors.ts';
+import { failOrThrow } from '../core/outcomes.ts';
 import type { Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
 
 /** One server's running calls, and those that wait, first come first served. */
 class Slots {
+  readonly #server: string;
   readonly #waiting = new Set<() => void>();
   #running = 0;
   #limit = 0;
 
+  constructor(server: string) {
+    this.#server = server;
+  }
+
   /** Gives a promise only when the call has to wait. */
-  take({ server, signal }: ActionCall, { concurrency, queue }: Rules): Promise<void> | undefined {
+  take(signal: AbortSignal, { concurrency, queue }: Rules): Promise<void> | undefined {
     signal.throwIfAborted();
     this.#limit = concurrency;
     this.#admit();
@@ -20,7 +26,7 @@ class Slots {
     }
     if (this.#waiting.size >= queue) {
       const load = `${this.#running} running, ${this.#waiting.size} waiting`;
-      throw new ToolError(`The server "${server.name}" is busy and its queue is full (${load}).`, {
+      throw new ToolError(`The server "${this.#server}" is busy and its queue is full (${load}).`, {
         hint: 'Nothing was done. Try again shortly, with fewer calls at once.',
         code: 'server_busy',
       });
@@ -57,16 +63,21 @@ class Slots {
 /** Bounds the calls that one server runs at once. Inside the timeout, it holds a slot until the work ends. */
 export function concurrency(rulesFor: RulesFor): Middleware {
   const servers = new Map<string, Slots>();
-  return aroundAction(async (call, next) => {
-    const slots = servers.get(call.server.name) ?? new Slots();
-    servers.set(call.server.name, slots);
-    const turn = slots.take(call, rulesFor(call));
-    if (turn) await turn;
+  return withDestination(async (call, destination, inner) => {
+    const { name } = destination.server;
+    if (!servers.has(name)) servers.set(name, new Slots(name));
+    const slots = servers.get(name) as Slots;
+    let hasSlot = false;
     try {
+      const turn = slots.take(call.signal, rulesFor(destination));
+      if (turn) await turn;
+      hasSlot = true;
       call.onStart?.();
-      return await next();
+      return await inner.handle<Action>(call);
+    } catch (error) {
+      return failOrThrow(call.method, error);
     } finally {
-      slots.release();
+      if (hasSlot) slots.release();
     }
   });
 }

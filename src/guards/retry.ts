@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallToolResult } from '@modelcontextprotocol/server';
-import { aroundAction } from '../core/around.ts';
+import { type Action, withDestination } from '../core/around.ts';
 import { failureOf } from '../core/outcomes.ts';
 import type { Middleware } from '../core/service.ts';
 import type { RulesFor } from './policies.ts';
@@ -10,13 +10,13 @@ const LONGEST_PAUSE_MS = 5000;
 
 /** Tries again after a fault that may pass, where a second run does no more than the first. */
 export function retry(rulesFor: RulesFor): Middleware {
-  return aroundAction(async (call, next) => {
-    const isRepeatable =
-      call.method !== 'tools/call' || call.tool?.effect === 'read' || call.tool?.idempotent === true;
-    const retries = isRepeatable ? rulesFor(call).retries : 0;
+  return withDestination(async (call, destination, inner) => {
+    const { tool } = destination;
+    const isRepeatable = call.method !== 'tools/call' || tool?.effect === 'read' || tool?.idempotent === true;
+    const retries = isRepeatable ? rulesFor(destination).retries : 0;
     for (let attempt = 0; attempt < retries; attempt++) {
       try {
-        const outcome = await next();
+        const outcome = await inner.handle<Action>(call);
         if (outcome.kind === 'input' || !('isError' in outcome.result)) return outcome;
         if (!failureOf(outcome.result as CallToolResult)?.retryable) return outcome;
       } catch (error) {
@@ -26,6 +26,6 @@ export function retry(rulesFor: RulesFor): Middleware {
       const pause = Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
       await sleep(pause, undefined, { signal: call.signal });
     }
-    return next();
+    return inner.handle<Action>(call);
   });
 }

@@ -2,17 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { Next, ToolCall } from '../core/around.ts';
 import { INVALID_PARAMS, RequestError } from '../core/errors.ts';
 import { failureOf } from '../core/outcomes.ts';
-import type { Call, Method, Outcome } from '../core/service.ts';
-
-/** A copy of the call that also tells `listener` when its work begins. */
-export function watchStart<C extends Call<Method>>(call: C, listener: () => void): C {
-  const onStart = (): void => {
-    listener();
-    call.onStart?.();
-  };
-  // On Node 20, a spread that adds a property takes microseconds.
-  return Object.assign({}, call, { onStart });
-}
+import type { Outcome } from '../core/service.ts';
 
 /** How a connection, or another mcpwright, says that it turned a call away. */
 const TURNED_AWAY = new Set([
@@ -44,12 +34,13 @@ export async function runAndSettle(
   settle: (fate: Fate, result?: CallToolResult) => Promise<void>,
 ): Promise<Outcome<'tools/call'>> {
   let hasStarted = false;
-  const watched = watchStart(call, () => {
+  const onStart = (): void => {
     hasStarted = true;
-  });
+    call.onStart?.();
+  };
   let outcome: Outcome<'tools/call'>;
   try {
-    outcome = await next(watched);
+    outcome = await next({ ...call, onStart });
   } catch (error) {
     await settle(!hasStarted || isRefusal(error, call) ? 'refused' : 'unknown');
     throw error;

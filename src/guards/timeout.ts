@@ -1,16 +1,20 @@
-import { type ActionCall, aroundAction } from '../core/around.ts';
+import { type Action, withDestination } from '../core/around.ts';
 import { ToolError } from '../core/errors.ts';
 import { MAX_TIMER_MS } from '../core/limits.ts';
-import type { Call, Method, Middleware } from '../core/service.ts';
+import { failOrThrow } from '../core/outcomes.ts';
+import type { Call, Destination, Method, Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
-import { watchStart } from './start.ts';
 
 /** `hasStarted` is false for a call that was still waiting for its turn. */
-type Explain<C> = (call: C, elapsed: number, hasStarted: boolean) => ToolError;
+type Explain = (elapsed: number, hasStarted: boolean) => ToolError;
 
 /** Stops a call that takes too long. A question ends the round, so waiting for the user never counts. */
 export function timeout(rulesFor: RulesFor): Middleware {
-  return aroundAction((call, next) => withDeadline(call, rulesFor(call), next, explainTimeout));
+  return withDestination((call, destination, inner) =>
+    withDeadline(call, rulesFor(destination), inner.handle<Action>, (elapsed, hasStarted) =>
+      explainTimeout(destination, elapsed, hasStarted),
+    ).catch((error: unknown) => failOrThrow(call.method, error)),
+  );
 }
 
 /** Aborts `work` and rejects when time is up. A cancelled call is still awaited, so its result is not lost. */
@@ -18,7 +22,7 @@ export function withDeadline<C extends Call<Method>, T>(
   call: C,
   rules: Pick<Rules, 'timeout' | 'maxTimeout'>,
   work: (call: C) => Promise<T>,
-  explain: Explain<C>,
+  explain: Explain,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     const controller = new AbortController();
@@ -35,7 +39,7 @@ export function withDeadline<C extends Call<Method>, T>(
         timer = setTimeout(check, Math.min(remaining, MAX_TIMER_MS));
         return;
       }
-      const error = explain(call, allowed, hasStarted);
+      const error = explain(allowed, hasStarted);
       fail(error);
       controller.abort(error);
     }
@@ -52,16 +56,20 @@ export function withDeadline<C extends Call<Method>, T>(
 
     if (call.signal.aborted) cancel();
     else call.signal.addEventListener('abort', cancel);
-    const bounded = watchStart(call, () => {
-      // The time in the queue is not the work's own.
-      if (!hasStarted) began = lastProgress = performance.now();
-      hasStarted = true;
-    });
-    bounded.signal = controller.signal;
-    bounded.progress = (update) => {
-      if (controller.signal.aborted) return;
-      lastProgress = performance.now();
-      call.progress(update);
+    const bounded: C = {
+      ...call,
+      signal: controller.signal,
+      onStart() {
+        // The time in the queue is not the work's own.
+        if (!hasStarted) began = lastProgress = performance.now();
+        hasStarted = true;
+        call.onStart?.();
+      },
+      progress(update) {
+        if (controller.signal.aborted) return;
+        lastProgress = performance.now();
+        call.progress(update);
+      },
     };
     work(bounded).then((value) => {
       stop();
@@ -74,7 +82,7 @@ export function inSeconds(milliseconds: number): string {
   return `${Number((milliseconds / 1000).toPrecision(3))} s`;
 }
 
-function explainTimeout({ server, tool }: ActionCall, elapsed: number, hasStarted: boolean): ToolError {
+function explainTimeout({ server, tool }: Destination, elapsed: number, hasStarted: boolean): ToolError {
   if (!hasStarted) {
     return new ToolError(
       `The server "${server.name}" is busy: the call timed out after waiting ${inSeconds(elapsed)} for its turn.`,

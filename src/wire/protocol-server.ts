@@ -185,6 +185,7 @@ export abstract class ProtocolServer extends Server {
       resume: undefined,
       requestId: undefined,
       state: undefined,
+      onStart: undefined,
     };
   }
 

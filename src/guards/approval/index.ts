@@ -120,7 +120,7 @@ function declined(): ToolError {
   });
 }
 
-function checkTimedOut(_call: ToolCall, elapsed: number): ToolError {
+function checkTimedOut(elapsed: number): ToolError {
   return new ToolError(`The check whether this call needs approval timed out after ${inSeconds(elapsed)}.`, {
     hint: 'Nothing was done. Try again later.',
     code: 'timeout',

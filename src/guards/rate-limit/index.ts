@@ -1,4 +1,5 @@
-import { aroundAction } from '../../core/around.ts';
+import { type Action, withDestination } from '../../core/around.ts';
+import { failOrThrow } from '../../core/outcomes.ts';
 import type { Middleware } from '../../core/service.ts';
 import type { Store } from '../../store/store.ts';
 import type { RulesFor } from '../policies.ts';
@@ -10,16 +11,20 @@ export function rateLimit(rulesFor: RulesFor, store: Store): Middleware {
   // On SQLite a read would wait for a write to the disk, only to be counted.
   const tallies = store.engine === 'postgres' ? sharedTallies(store) : localTallies();
 
-  return aroundAction(async (call, next) => {
-    const { limits } = rulesFor(call);
-    if (limits.length === 0) return next();
+  return withDestination(async (call, destination, inner) => {
+    const { limits } = rulesFor(destination);
+    if (limits.length === 0) return inner.handle<Action>(call);
     const { id } = call.caller;
-    const verdict = tallies(id, (tally, now) => admit(tally, limits, call.resume !== undefined, now));
-    const refusal = verdict instanceof Promise ? await verdict : verdict;
-    if (refusal) throw refusal;
-    const outcome = await next();
-    if (outcome.kind === 'input') await tallies(id, (tally) => pause(tally, limits));
-    return outcome;
+    try {
+      const verdict = tallies(id, (tally, now) => admit(tally, limits, call.resume !== undefined, now));
+      const refusal = verdict instanceof Promise ? await verdict : verdict;
+      if (refusal) throw refusal;
+      const outcome = await inner.handle<Action>(call);
+      if (outcome.kind === 'input') await tallies(id, (tally) => pause(tally, limits));
+      return outcome;
+    } catch (error) {
+      return failOrThrow(call.method, error);
+    }
   });
 }
 
