@@ -1,21 +1,30 @@
 import { isObject } from './json.ts';
 
-const ASCII_COSTS = Float32Array.from({ length: 128 }, (_, code) => {
-  const character = String.fromCharCode(code);
-  if (/[a-z ]/.test(character)) return 0.25;
-  return /[!-~\t\r\n]/.test(character) ? 0.5 : 1;
-});
+/** By UTF-16 unit, in quarters of a token. */
+const QUARTERS = new Uint8Array(0x10000).fill(4).fill(2, 0x21, 0x800).fill(1, 0x61, 0x7b);
+for (const space of '\t\r\n') QUARTERS[space.charCodeAt(0)] = 2;
+QUARTERS[0x20] = 1;
 
-/** An estimate for no model in particular: four letters, two digits or one Chinese character to a token. */
-export function costOf(code: number): number {
-  return ASCII_COSTS[code] ?? (code < 0x800 ? 0.5 : 1);
+/**
+ * How much of a text fits in `limit` tokens, and how many tokens were counted, which is past the limit if it
+ * does not all fit. An estimate for no model in particular: four letters, two digits or one Chinese character.
+ */
+export function measure(text: string, limit: number): { end: number; tokens: number } {
+  const room = Math.min(Math.floor(limit * 4), 2 ** 30 - 8);
+  let quarters = 0;
+  let end = 0;
+  for (; end < text.length; end++) {
+    quarters += QUARTERS[text.charCodeAt(end)] as number;
+    if (quarters > room) break;
+  }
+  return { end, tokens: quarters / 4 };
 }
 
 /** The tokens in a value as JSON. Counting stops once it is past `limit`. */
 export function tokensIn(value: unknown, limit: number): number {
   let tokens = 0;
   if (typeof value === 'string') {
-    for (let at = 0; at < value.length && tokens <= limit; at++) tokens += costOf(value.charCodeAt(at));
+    tokens = measure(value, limit).tokens;
   } else if (Array.isArray(value)) {
     for (const item of value) {
       tokens += 1.5 + tokensIn(item, limit - tokens);

@@ -8,7 +8,8 @@ import { shrink } from '../output-cap/shrink.ts';
 import type { Redactor } from '../redaction/redactor.ts';
 import { type AuditOutcome, MAX_ARGUMENT_TOKENS } from './table.ts';
 
-export const AUDIT_MASKING = { personalData: true };
+/** No token has more than four characters, so the log never keeps more of one text than this. */
+export const ARGUMENT_MASKING = { personalData: true, maxLength: 4 * MAX_ARGUMENT_TOKENS };
 
 /** The failures of calls that were stopped before they ran. */
 const REFUSALS = new Set([
@@ -17,8 +18,8 @@ const REFUSALS = new Set([
   ...['unknown_tool', 'unknown_prompt', 'unknown_resource', 'tasks_required'],
 ]);
 
-/** Masked beyond the cut, so that what lies across it is still recognised. */
-const MARGIN = 1024;
+/** Well past what the log keeps of a result, since masking looks beyond the cut. */
+const PREVIEW_LENGTH = 2048;
 const UNSTORABLE = /[\0\p{Surrogate}]/gu;
 
 export interface Ending {
@@ -53,34 +54,15 @@ export function endingOfError(call: AnyCall, error: unknown): Ending {
 function previewOf(blocks: ContentBlock[]): string {
   let preview = '';
   for (const block of blocks) {
-    if (preview.length > 2 * MARGIN) break;
+    if (preview.length > PREVIEW_LENGTH) break;
     preview += `${preview && '\n'}${textIn(block) ?? `[${block.type}]`}`;
   }
   return preview;
 }
 
 /** Text as the log keeps it: masked, no longer than `length`, and of characters that any engine stores. */
-export function storable(text: string, length: number, redactor: Redactor): string {
-  const isLong = text.length > length + MARGIN;
-  const masked = redactor.text(isLong ? text.slice(0, length + MARGIN) : text, AUDIT_MASKING);
-  const end = Math.max(Math.min(length, isLong ? masked.length - MARGIN / 4 : length), 1);
-  return (masked.length > end ? `${masked.slice(0, end - 1)}…` : masked).replace(UNSTORABLE, '\uFFFD');
-}
-
-/** No token has more than four characters, so the log never keeps more of one text than this. */
-const MAX_ARGUMENT_LENGTH = 4 * MAX_ARGUMENT_TOKENS;
-
-/** Cuts a long text, such as a file's content, before the whole of it is searched for what to mask. */
-export function withShortTexts(given: Record<string, unknown> | undefined, redactor: Redactor): unknown {
-  const isLong = (value: unknown): value is string =>
-    typeof value === 'string' && value.length > MAX_ARGUMENT_LENGTH + MARGIN;
-  if (!given || !Object.values(given).some(isLong)) return given;
-  return Object.fromEntries(
-    Object.entries(given).map(([name, value]) => [
-      name,
-      isLong(value) ? storable(value, MAX_ARGUMENT_LENGTH, redactor) : value,
-    ]),
-  );
+export function storable(text: string, maxLength: number, redactor: Redactor): string {
+  return redactor.text(text, { personalData: true, maxLength }).replace(UNSTORABLE, '\uFFFD');
 }
 
 /** Arguments that have been masked, as JSON of bounded size. */

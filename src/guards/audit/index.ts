@@ -3,15 +3,7 @@ import { fail } from '../../core/outcomes.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
 import type { Redactor } from '../redaction/redactor.ts';
 import { inTurns } from '../redaction/steps.ts';
-import {
-  AUDIT_MASKING,
-  boundedJson,
-  type Ending,
-  endingOf,
-  endingOfError,
-  storable,
-  withShortTexts,
-} from './describe.ts';
+import { ARGUMENT_MASKING, boundedJson, type Ending, endingOf, endingOfError, storable } from './describe.ts';
 import { MAX_LABEL_LENGTH, MAX_RESULT_LENGTH } from './table.ts';
 import { AuditWriter, type Entry, type WriterOptions } from './writer.ts';
 
@@ -80,8 +72,8 @@ export function audit(options: AuditOptions): Middleware {
       const began = performance.now();
       const entry = startOf(call, label(inner.info.name));
       try {
-        const given = withShortTexts((call as Call<'tools/call'>).params.arguments, redactor);
-        const masked = inTurns(redactor.steps(given, AUDIT_MASKING));
+        const given = (call as Call<'tools/call'>).params.arguments;
+        const masked = inTurns(redactor.steps(given, ARGUMENT_MASKING));
         entry.arguments = boundedJson(masked instanceof Promise ? await masked : masked);
         const found = inner.locate(call);
         const { server, tool }: Destination = found instanceof Promise ? await found : found;

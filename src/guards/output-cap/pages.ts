@@ -36,7 +36,9 @@ export function fitsOnePage(blocks: readonly ContentBlock[], tokens: number): bo
   let used = 0;
   let bytes = 0;
   for (const block of blocks) {
-    used += tokensInBlock(block, tokens - used);
+    // No character is more than a token, so a last text that is short enough need not be counted.
+    const most = block === blocks.at(-1) && BLOCK_TOKENS + (textIn(block)?.length ?? tokens);
+    used += most && most <= tokens - used ? most : tokensInBlock(block, tokens - used);
     bytes += binaryBytes(block);
     if (used > tokens || bytes > MAX_BINARY_BYTES) return false;
   }

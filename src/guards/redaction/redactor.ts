@@ -5,7 +5,7 @@ import { KnownSecrets } from './known-secrets.ts';
 import { type Label, labelOf, labelOfItems, labelsOfColumns, mayBePersonalNumber } from './labels.ts';
 import { isSecretField } from './named-secrets.ts';
 import { maskPhoneField } from './personal-data.ts';
-import { type RedactOptions, scan, scanLong, WINDOW } from './scan.ts';
+import { type RedactOptions, scan, scanHead, scanLong, WINDOW } from './scan.ts';
 import { SECRET_MASK } from './secrets.ts';
 import { atOnce, type Steps } from './steps.ts';
 
@@ -26,21 +26,23 @@ export interface Redactor {
 /** What visiting a value costs, in characters scanned. */
 const VISIT_COST = 32;
 const SMALLEST_PERSONAL_NUMBER = 1e10;
+const STRICTEST: RedactOptions = { personalData: true };
+const MAX_PLAIN_KEYS = 2000;
+const MAX_PLAIN_KEY_LENGTH = 64;
 
 export function createRedactor(): Redactor {
   const known = new KnownSecrets();
+  const plainKeys = new Set<string>();
   let work = 0;
 
   /** Most values are handled here, which is much quicker than a generator for each. */
   function leaf(value: unknown, options: RedactOptions, label: Label | undefined): unknown {
     work += VISIT_COST;
     if (typeof value === 'string') {
-      work += value.length;
+      work += Math.min(value.length, options.maxLength ?? WINDOW);
       if (isSecretField(label, value, options.keepCode === true)) return SECRET_MASK;
-      return (
-        (label === 'phone' && options.personalData && maskPhoneField(value)) ||
-        scan(value, known, options, label)
-      );
+      const phone = label === 'phone' && options.personalData && maskPhoneField(value);
+      return phone || (options.maxLength ? scanHead : scan)(value, known, options, label);
     }
     if (typeof value === 'bigint') return leaf(String(value), options, label);
     if (typeof value !== 'number') return value;
@@ -51,6 +53,17 @@ export function createRedactor(): Redactor {
     return masked === String(value) ? value : masked;
   }
 
+  /** The same few keys come in every row and every call. */
+  function maskKey(key: string, options: RedactOptions): string {
+    if (plainKeys.has(key)) return key;
+    work += key.length;
+    if (key.length > MAX_PLAIN_KEY_LENGTH || scan(key, known, STRICTEST) !== key)
+      return scan(key, known, options);
+    if (plainKeys.size >= MAX_PLAIN_KEYS) plainKeys.clear();
+    plainKeys.add(key);
+    return key;
+  }
+
   function* walk(
     value: unknown,
     options: RedactOptions,
@@ -58,7 +71,7 @@ export function createRedactor(): Redactor {
     depth: number,
     columns?: Label[],
   ): Steps<unknown> {
-    if (isLeaf(value)) return leaf(value, options, label);
+    if (isLeaf(value, options)) return leaf(value, options, label);
     if (typeof value === 'string') return yield* scanLong(value, known, options);
     if (depth > MAX_DEPTH) throw new ToolError(`The value is nested more than ${MAX_DEPTH} levels deep.`);
     if (hasHiddenMembers(value as object)) return yield* walk(toJson(value), options, label, depth + 1);
@@ -73,7 +86,7 @@ export function createRedactor(): Redactor {
         key === undefined
           ? (!Array.isArray(member) && columns?.[index]) || labelOfItems(label)
           : labelOf(key);
-      const masked = isLeaf(member)
+      const masked = isLeaf(member, options)
         ? leaf(member, options, own)
         : yield* walk(
             member,
@@ -83,7 +96,7 @@ export function createRedactor(): Redactor {
             key === 'rows' ? labelsOfColumns(value) : keys ? undefined : columns,
           );
       if (!Object.is(masked, member)) newMembers = withItem(newMembers, members, index, masked);
-      const name = key && scan(key, known, options);
+      const name = key && maskKey(key, options);
       if (name !== key) newKeys = withItem(newKeys as string[], keys as string[], index, name as string);
       if (work > WINDOW) {
         work = 0;
@@ -98,19 +111,23 @@ export function createRedactor(): Redactor {
     walk(value, options, undefined, 0) as Steps<T>;
 
   return {
-    addSecret: (value) => known.add(value),
+    addSecret(value) {
+      known.add(value);
+      plainKeys.clear();
+    },
     get revision() {
       return known.count;
     },
     text: (text, options = {}) =>
-      text.length > WINDOW ? atOnce(steps(text, options)) : scan(text, known, options),
+      isLeaf(text, options) ? (leaf(text, options, undefined) as string) : atOnce(steps(text, options)),
     json: (value, options = {}) => atOnce(steps(value, options)),
     steps,
   };
 }
 
-function isLeaf(value: unknown): boolean {
-  return typeof value === 'string' ? value.length <= WINDOW : typeof value !== 'object' || value === null;
+function isLeaf(value: unknown, { maxLength }: RedactOptions): boolean {
+  if (typeof value === 'string') return value.length <= WINDOW || maxLength !== undefined;
+  return typeof value !== 'object' || value === null;
 }
 
 /** A middleware may give a URL or a Map, whose text would otherwise be seen only by the wire. */

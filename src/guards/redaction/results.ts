@@ -26,7 +26,12 @@ export class ResultMasker {
     return this.#redactor.steps(value, this.options);
   }
 
-  *tool(result: CallToolResult): Steps<CallToolResult> {
+  tool(result: CallToolResult): Steps<CallToolResult> {
+    const isOnlyText = result.structuredContent === undefined && result.content?.every(isText);
+    return isOnlyText ? this.value(result) : this.#mixed(result);
+  }
+
+  *#mixed(result: CallToolResult): Steps<CallToolResult> {
     const { content: blocks = [], structuredContent: data, ...rest } = result;
     const structuredContent = yield* this.value(data);
     const content: ContentBlock[] = [];
@@ -106,6 +111,10 @@ function retold(text: string, data: unknown, masked: unknown): string | undefine
   if (text === json) return masked === data ? text : JSON.stringify(part(masked));
   if (masked === data || withoutLayout(text) !== json) return undefined;
   return JSON.stringify(part(masked), null, text.includes('\n') ? 2 : 0);
+}
+
+function isText({ type }: ContentBlock): boolean {
+  return type === 'text';
 }
 
 function withoutLayout(text: string): string {

@@ -3,7 +3,7 @@ import type { KnownSecrets } from './known-secrets.ts';
 import type { Label } from './labels.ts';
 import { findNamedSecrets, findPlacedSecrets } from './named-secrets.ts';
 import { findEmails, findPersonalNumbers } from './personal-data.ts';
-import { findPrivateKeys, findTokens, findUrlPasswords, MAX_KEY_LENGTH } from './secrets.ts';
+import { findPrivateKeys, findTokens, findUrlPasswords, MAX_KEY_LENGTH, SHORTEST_TOKEN } from './secrets.ts';
 import type { Steps } from './steps.ts';
 
 export interface RedactOptions {
@@ -11,12 +11,14 @@ export interface RedactOptions {
   personalData?: boolean | undefined;
   /** The text may be source code: after a name such as `password`, only a likely credential is masked. */
   keepCode?: boolean | undefined;
+  /** Cuts each text to this many characters, without searching all that is cut off. */
+  maxLength?: number | undefined;
 }
 
 /** Longer text is scanned a window at a time, with a margin on each side for what lies across the edge. */
 export const WINDOW = 128 * 1024;
 const MARGIN = MAX_KEY_LENGTH;
-const SHORTEST_TOKEN = 16;
+const CUT_MARGIN = 1024;
 const SHORTEST_MATCH = 5;
 
 function find(text: string, known: KnownSecrets, options: RedactOptions, label?: Label): Span[] {
@@ -67,6 +69,15 @@ export function scan(text: string, known: KnownSecrets, options: RedactOptions, 
   const masked = new MaskedText(text);
   for (const { start, end, mask } of spans) masked.cover(start, end, mask);
   return masked.finish();
+}
+
+/** Masks beyond the cut, so that what lies across it is still recognised. */
+export function scanHead(text: string, known: KnownSecrets, options: RedactOptions, label?: Label): string {
+  const { maxLength: length = text.length } = options;
+  const isLong = text.length > length + CUT_MARGIN;
+  const masked = scan(isLong ? text.slice(0, length + CUT_MARGIN) : text, known, options, label);
+  const end = Math.max(Math.min(length, isLong ? masked.length - CUT_MARGIN / 4 : length), 1);
+  return masked.length > end ? `${masked.slice(0, end - 1)}…` : masked;
 }
 
 export function* scanLong(text: string, known: KnownSecrets, options: RedactOptions): Steps<string> {

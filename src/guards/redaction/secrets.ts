@@ -38,10 +38,36 @@ const TOKEN = new RegExp(
 );
 const SHOWN_LENGTH = 4;
 
+/** Every shape above is at least this long, and is made of these characters alone. */
+export const SHORTEST_TOKEN = 16;
+const IN_TOKEN = Uint8Array.from({ length: 128 }, (_, code) => +/[\w.+/-]/.test(String.fromCharCode(code)));
+/** As much as `WORD_START` looks back. */
+const CONTEXT = 16;
+
+/** Hops over ordinary words to the long runs, since trying every shape at every letter is slow. */
 export function findTokens(text: string, found: Span[]): void {
-  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+  const isInToken = (index: number): boolean => {
+    const code = text.charCodeAt(index);
+    return code < 128 && IN_TOKEN[code] === 1;
+  };
+  for (let start = 0; start + SHORTEST_TOKEN <= text.length; ) {
+    let end = start + SHORTEST_TOKEN - 1;
+    while (end >= start && isInToken(end)) end--;
+    if (end < start) {
+      for (end = start + SHORTEST_TOKEN; end < text.length && isInToken(end); ) end++;
+      findInRun(text, start, end, found);
+    }
+    start = end + 1;
+  }
+}
+
+function findInRun(text: string, start: number, end: number, found: Span[]): void {
+  const offset = Math.max(start - CONTEXT, 0);
+  const run = text.slice(offset, end);
+  TOKEN.lastIndex = start - offset;
+  for (let match = TOKEN.exec(run); match; match = TOKEN.exec(run)) {
     const mask = maskOf('secret', `${match[0].slice(0, SHOWN_LENGTH)}***`);
-    found.push({ start: match.index, end: TOKEN.lastIndex, mask });
+    found.push({ start: offset + match.index, end: offset + TOKEN.lastIndex, mask });
   }
 }
 
