@@ -25,7 +25,7 @@ const folder = scratchFolder();
 const journal = join(folder, 'journal');
 const config = join(folder, 'team.json');
 const postgres = await durablePostgres();
-const store = createStore({ file: postgres.url });
+const store = createStore({ location: postgres.url });
 writeFileSync(journal, '');
 writeFileSync(
   config,

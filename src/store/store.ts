@@ -33,14 +33,17 @@ export interface Store {
 
 export interface StoreOptions {
   /** A SQLite file, `:memory:` or a `postgres://` URL. By default `MCPWRIGHT_STORE`, else `store.db` in the data folder. */
+  location?: string | undefined;
+  /** @deprecated The same as `location`. */
   file?: string | undefined;
   log?: Log | undefined;
 }
 
-export function createStore({ file = defaultLocation(), log }: StoreOptions = {}): Store {
-  const address = postgresAddress(file);
-  if (!address && file !== ':memory:')
-    claimFiles(...['', '-wal', '-shm', '-journal'].map((end) => file + end));
+export function createStore(options: StoreOptions = {}): Store {
+  const { location = options.file ?? defaultLocation(), log } = options;
+  const address = postgresAddress(location);
+  const file = address || location === ':memory:' ? undefined : location;
+  if (file) claimFiles(...['', '-wal', '-shm', '-journal'].map((end) => file + end));
   const opened = new Map<string, Promise<Kysely<unknown>>>();
   const topics = new Topics(() => address && engine().then(({ relay }) => relay), log);
   let loading: Promise<Engine> | undefined;
@@ -49,7 +52,7 @@ export function createStore({ file = defaultLocation(), log }: StoreOptions = {}
   function engine(): Promise<Engine> {
     loading ??= address
       ? import('./postgres/engine.ts').then(({ postgresEngine }) => postgresEngine(address, topics, log))
-      : import('./sqlite/engine.ts').then(({ sqliteEngine }) => sqliteEngine(file));
+      : import('./sqlite/engine.ts').then(({ sqliteEngine }) => sqliteEngine(location));
     return loading;
   }
 
@@ -62,14 +65,17 @@ export function createStore({ file = defaultLocation(), log }: StoreOptions = {}
       opened.delete(schema.name);
       // PostgreSQL's outages are logged once each, where they are noticed.
       if (!(address && error instanceof ToolError && error.retryable))
-        log?.error('The store cannot be opened', { store: address?.shown ?? file, reason: messageOf(error) });
+        log?.error('The store cannot be opened', {
+          store: address?.shown ?? location,
+          reason: messageOf(error),
+        });
       throw error;
     }
   }
 
   return {
     engine: address ? 'postgres' : 'sqlite',
-    file: address || file === ':memory:' ? undefined : file,
+    file,
     namespace: address?.schema,
     open<Tables>(schema: StoreSchema<Tables>) {
       const ready = opened.get(schema.name) ?? prepare(schema);

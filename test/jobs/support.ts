@@ -33,8 +33,8 @@ export function bakery(options = {}, more = {}) {
   return { service: server({ name: 'bakery', tools: { bake }, ...more }), seen, finish };
 }
 
-export function openStore(file = ':memory:') {
-  const store = createStore({ file });
+export function openStore(location = ':memory:') {
+  const store = createStore({ location });
   onTestFinished(() => store.close());
   return store;
 }

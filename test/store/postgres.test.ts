@@ -14,7 +14,7 @@ describe.skipIf(lacksPostgres())('a store on PostgreSQL', () => {
   afterAll(() => postgres.stop());
 
   function replica(url = postgres.url()) {
-    const store = createStore({ file: url });
+    const store = createStore({ location: url });
     onTestFinished(() => store.close());
     return store;
   }

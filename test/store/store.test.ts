@@ -112,7 +112,7 @@ test.each([
 test('a migration that fails leaves the version before it', async () => {
   const file = join(tempFolder(), 'store.db');
   async function tablesAfter(...names: string[]) {
-    const store = createStore({ file });
+    const store = createStore({ location: file });
     try {
       const db = await store.open({
         name: 'notes',

@@ -15,9 +15,11 @@ import {
 import { messageOf, type ToolError } from '../../core/errors.ts';
 import { MiB } from '../../core/limits.ts';
 import { LOCK_LIMIT_MS, refuseNul, storeError } from '../errors.ts';
+import { LogSync } from './log-sync.ts';
 
 const IN_MEMORY = ':memory:';
 
+const READS = /^\s*(select|pragma)\b/i;
 const MAX_CACHED_STATEMENTS = 500;
 /** A larger file takes too long to check at each start; SQLite reports its damage when it gets there. */
 const MAX_CHECKED_BYTES = 16 * MiB;
@@ -61,8 +63,10 @@ class SqliteDriver implements Driver {
     return this.#connection as SqliteConnection;
   }
 
+  /** Kysely waits for this before it gives a result, while the next query has its turn. */
   async releaseConnection(): Promise<void> {
     this.#endTurn?.();
+    await this.#connection?.makeDurable();
   }
 
   // A deferred transaction that reads and then writes fails when another process wrote in between.
@@ -82,7 +86,7 @@ class SqliteDriver implements Driver {
     await this.#lastTurn;
     // Nothing is lost when this fails: the next process reads the -wal file.
     await this.#connection?.checkpoint().catch(() => {});
-    this.#connection?.close();
+    await this.#connection?.close();
   }
 }
 
@@ -91,6 +95,8 @@ class SqliteConnection implements DatabaseConnection {
   readonly #statements = new Map<string, { statement: StatementSyncInstance; givesRows: boolean }>();
   /** Once damage is seen, nothing more is written. */
   #damage: ToolError | undefined;
+  #log: LogSync | undefined;
+  #hasWritten = false;
 
   private constructor(file: string) {
     this.#db = new DatabaseSync(file);
@@ -114,11 +120,14 @@ class SqliteConnection implements DatabaseConnection {
         const verdict = (await pragma('quick_check(1)')).rows[0]?.quick_check;
         if (verdict !== 'ok') throw damaged(verdict);
       }
-      await pragma('journal_mode = wal');
-      await pragma('synchronous = normal');
+      if ((await pragma('journal_mode = wal')).rows[0]?.journal_mode === 'wal') {
+        await pragma('synchronous = normal');
+        // SQLite follows a link to the file, and keeps the log beside its target.
+        connection.#log = new LogSync(`${(await pragma('database_list')).rows[0]?.file}-wal`);
+      }
       return connection;
     } catch (error) {
-      connection.close();
+      await connection.close();
       throw error;
     }
   }
@@ -153,7 +162,14 @@ class SqliteConnection implements DatabaseConnection {
     if (rows[0]?.changes) await this.executeQuery(CompiledQuery.raw('pragma wal_checkpoint(truncate)'));
   }
 
-  close(): void {
+  makeDurable(): Promise<void> | undefined {
+    if (!this.#hasWritten) return undefined;
+    this.#hasWritten = false;
+    return this.#log?.flush().catch((cause: unknown) => Promise.reject(cannotWrite(cause)));
+  }
+
+  async close(): Promise<void> {
+    await this.#log?.close();
     this.#db.close();
   }
 
@@ -166,6 +182,7 @@ class SqliteConnection implements DatabaseConnection {
       prepared = { statement, givesRows: statement.columns().length > 0 };
       this.#statements.set(sql, prepared);
     }
+    this.#hasWritten ||= !READS.test(sql);
     if (prepared.givesRows) return { rows: prepared.statement.all(...parameters) };
     return { rows: [], numAffectedRows: BigInt(prepared.statement.run(...parameters).changes) };
   }
