@@ -4,6 +4,7 @@ import { type Job, UNFINISHED } from '../core/jobs.ts';
 import { digest } from '../core/json.ts';
 import type { Log } from '../core/log.ts';
 import type { Store } from '../store/store.ts';
+import { originOfProcess } from './origin.ts';
 import { createQueue, type Queue } from './queue.ts';
 import { type NewRow, Records } from './records.ts';
 import type { Step } from './steps.ts';
@@ -12,6 +13,8 @@ import { jobOf, type Row } from './table.ts';
 const TOPIC = 'jobs';
 /** Progress is not announced, and on SQLite nothing is to other processes, so followers also look. */
 const POLL_MS = 500;
+const ELSEWHERE =
+  'It runs only in a server that is started as the one that accepted it: with the same command, in the same folder and with the same variables. Tell the user to start that one, or cancel the job.';
 
 export type News = Pick<Row, 'id' | 'status'>;
 
@@ -29,6 +32,7 @@ export class Board {
   readonly records: Records;
   readonly queue: Queue;
   readonly #store: Store;
+  readonly #origin = originOfProcess();
   readonly #log: Log;
   readonly #kinds: () => string[];
   readonly #closing = new AbortController();
@@ -47,7 +51,19 @@ export class Board {
     });
   }
 
-  async add(row: NewRow, onAdmitted: () => void): Promise<void> {
+  /** Whose jobs this process may run. On PostgreSQL anyone's: one schema is one deployment. */
+  get onlyFrom(): string | undefined {
+    return this.#store.engine === 'sqlite' ? this.#origin : undefined;
+  }
+
+  /** The job as its caller sees it from this process. */
+  present(row: Row): Job {
+    const isElsewhere = row.status === 'queued' && !this.#mayRun(row);
+    return isElsewhere ? { ...jobOf(row), progress: { progress: 0, message: ELSEWHERE } } : jobOf(row);
+  }
+
+  async add(given: Omit<NewRow, 'origin'>, onAdmitted: () => void): Promise<void> {
+    const row = { ...given, origin: this.#origin };
     await this.queue.open(row.kind);
     await this.records.add(row, onAdmitted);
     await this.#announce({ ...row, status: 'queued' });
@@ -84,7 +100,7 @@ export class Board {
         if (!row) return;
         const isNew = row.revision !== follower.revision;
         follower.revision = row.revision;
-        if (isNew) yield jobOf(row);
+        if (isNew) yield this.present(row);
         if (!UNFINISHED.includes(row.status)) return;
       }
     } finally {
@@ -104,10 +120,15 @@ export class Board {
   }
 
   /** The record stands even if this fails: a worker finds a stranded job, and followers poll. */
-  async #announce({ id, kind, status }: Pick<Row, 'id' | 'kind' | 'status'>): Promise<void> {
-    if (status === 'queued' && this.#kinds().includes(kind))
+  async #announce(row: Pick<Row, 'id' | 'kind' | 'origin' | 'status'>): Promise<void> {
+    const { id, kind, status } = row;
+    if (status === 'queued' && this.#mayRun(row) && this.#kinds().includes(kind))
       await this.queue.offer(kind, id).catch(this.shrug);
     await this.#store.publish(TOPIC, { id, status } satisfies News).catch(this.shrug);
+  }
+
+  #mayRun({ origin }: Pick<Row, 'origin'>): boolean {
+    return origin === (this.onlyFrom ?? origin);
   }
 
   async #poll(): Promise<void> {

@@ -3,6 +3,8 @@ import { ToolError } from '../core/errors.ts';
 import { type Jobs, TASKS_REQUIRED } from '../core/jobs.ts';
 import { done, fail } from '../core/outcomes.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome, ToolInfo } from '../core/service.ts';
+import { noSuchJob } from './replies.ts';
+import { taskRequests } from './task-requests.ts';
 import { JOB_TOOLS } from './tools.ts';
 
 // Outer layers cache by the identity of a definition, so each gets the same copy every time.
@@ -16,8 +18,8 @@ function withoutOutputSchema(tool: Tool): Tool {
 }
 
 /**
- * Lists and serves `check_job` and `cancel_job`. It stands outside permissions, since whoever started a job
- * may follow it, and outside redaction and the output cap, which the job's own run has been through.
+ * Serves `check_job`, `cancel_job` and the `tasks/*` requests. It stands outside permissions, since whoever started
+ * a job may follow it, and outside redaction and the output cap, which the job's own run has been through.
  */
 export function desk(jobs: Jobs): Middleware {
   return (inner) => {
@@ -71,6 +73,8 @@ export function desk(jobs: Jobs): Middleware {
     function handle(call: AnyCall): Promise<Outcome<Method>> {
       if (call.method === 'tools/list') return list(call);
       if (call.method !== 'tools/call' || call.job) return inner.handle<Method>(call);
+      const request = taskRequests.get(call.params);
+      if (request) return request.answer();
       const tool = JOB_TOOLS.get(call.params.name);
       if (tool) return serve(call, tool);
       return call.client.jobs === 'tools' ? screen(call) : inner.handle(call);
@@ -86,16 +90,12 @@ export function desk(jobs: Jobs): Middleware {
       handle: <M extends Method>(call: Call<M>) =>
         isOpen() ? (handle(call as AnyCall) as Promise<Outcome<M>>) : inner.handle(call),
       locate(call) {
-        const tool = call.method === 'tools/call' && JOB_TOOLS.get(call.params.name);
-        return tool && isOpen() ? locateOwn(call, tool) : inner.locate(call);
+        if (call.method !== 'tools/call' || !isOpen()) return inner.locate(call);
+        const request = taskRequests.get(call.params);
+        if (request) return { server: inner.info, tool: request.tool };
+        const tool = JOB_TOOLS.get(call.params.name);
+        return tool ? locateOwn(call, tool) : inner.locate(call);
       },
     };
   };
-}
-
-function noSuchJob(): ToolError {
-  return new ToolError('You have no job with this id.', {
-    hint: 'Give the id exactly as the accepted call did. A job is kept for 24 hours after it ends.',
-    code: 'not_found',
-  });
 }

@@ -6,6 +6,7 @@ import type { Call, Method, Middleware, Outcome, Service } from '../core/service
 import type { Store } from '../store/store.ts';
 import { desk } from './desk.ts';
 import type { Manager } from './manager.ts';
+import { guardTaskRequest } from './task-requests.ts';
 
 /** The three places that jobs take in a stack, the outermost first. docs/jobs.md has the picture. */
 interface JobLayers {
@@ -39,6 +40,7 @@ export function jobLayers(store: Store, log: Log): JobLayers {
     async *follow(caller, id, signal) {
       yield* (await load()).follow(caller, id, signal);
     },
+    guard: (...request) => guardTaskRequest(stack, ...request),
     work(signal) {
       shift = signal;
       // Jobs from before a restart must not wait for a client to call.

@@ -5,7 +5,6 @@ import type { Store } from '../store/store.ts';
 import { Board, kindOf } from './board.ts';
 import { accepted } from './replies.ts';
 import { answer, cancel, encodeWork, newId, type Step } from './steps.ts';
-import { jobOf } from './table.ts';
 import { kindsOf, Worker } from './worker.ts';
 
 /** The jobs of one service. `stack` is that service behind its guards, through which every job runs. */
@@ -45,7 +44,7 @@ export class Manager {
 
   async get(caller: string, id: string): Promise<Job | undefined> {
     const row = await this.#board.records.find(id, caller);
-    return row && jobOf(row);
+    return row && this.#board.present(row);
   }
 
   answer(caller: string, id: string, answers: Record<string, unknown>): Promise<Job | undefined> {
@@ -68,6 +67,6 @@ export class Manager {
   async #change(caller: string, id: string, step: Step): Promise<Job | undefined> {
     if (!(await this.#board.records.find(id, caller))) return undefined;
     const row = await this.#board.change(id, step);
-    return row ? jobOf(row) : this.get(caller, id);
+    return row ? this.#board.present(row) : this.get(caller, id);
   }
 }

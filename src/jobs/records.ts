@@ -3,7 +3,9 @@ import { ToolError } from '../core/errors.ts';
 import { JOB_RETENTION_MS, UNFINISHED } from '../core/jobs.ts';
 import { MiB } from '../core/limits.ts';
 import type { Progress } from '../core/service.ts';
+import { signingKey } from '../store/signing-key.ts';
 import type { Store } from '../store/store.ts';
+import { decrypt, encrypt } from './cipher.ts';
 import { JOB_ID, LEASE_MS, type Step } from './steps.ts';
 import { jobsSchema, MAX_PROGRESS_LENGTH, type Row } from './table.ts';
 
@@ -14,11 +16,15 @@ const MAX_ENDED_OF_CALLER = 10_000;
 const MAX_BYTES_OF_CALLER = 256 * MiB;
 const BATCH = 500;
 
-export type NewRow = Pick<Row, 'id' | 'caller' | 'kind' | 'tool' | 'idempotent' | 'worker' | 'work'>;
+export type NewRow = Pick<
+  Row,
+  'id' | 'caller' | 'kind' | 'origin' | 'tool' | 'idempotent' | 'worker' | 'work'
+>;
 
 /** The table of jobs. It is the truth on both engines: a queue only says which row to look at. */
 export class Records {
   readonly #store: Store;
+  #key: Buffer | undefined;
   #isClosed = false;
 
   constructor(store: Store) {
@@ -44,7 +50,15 @@ export class Records {
       const times = { created_at: now, ...stamps(now), lease_until: now + LEASE_MS };
       await transaction
         .insertInto('jobs')
-        .values({ ...given, ...times, status: 'queued', size, crashes: 0, turn: 0, revision: 0 })
+        .values({
+          ...this.#withWork(encrypt, given.id, given),
+          ...times,
+          status: 'queued',
+          size,
+          crashes: 0,
+          turn: 0,
+          revision: 0,
+        })
         .execute();
     });
   }
@@ -53,7 +67,8 @@ export class Records {
   async find(id: string, caller?: string): Promise<Row | undefined> {
     if (!JOB_ID.test(id)) return undefined;
     const query = (await this.#open()).selectFrom('jobs').selectAll();
-    return query.where((where) => where.and({ id, caller })).executeTakeFirst();
+    const row = await query.where((where) => where.and({ id, caller })).executeTakeFirst();
+    return row && this.#withWork(decrypt, id, row);
   }
 
   /** Takes one step with the row locked. Gives the new row, or nothing if the step did not apply. */
@@ -61,12 +76,13 @@ export class Records {
     return (await this.#open()).transaction().execute(async (transaction) => {
       const update = transaction.updateTable('jobs').where('id', '=', id);
       // Writing the row first locks it on every engine.
-      const row = await update.set({ id }).returningAll().executeTakeFirst();
+      const stored = await update.set({ id }).returningAll().executeTakeFirst();
+      const row = stored && this.#withWork(decrypt, id, stored);
       const changes = row && step(row);
       if (!changes) return undefined;
       const size = sizeOf({ ...row, ...changes });
       const all = { ...changes, ...stamps(Date.now()), size, revision: row.revision + 1 };
-      await update.set(all).execute();
+      await update.set(this.#withWork(encrypt, id, all)).execute();
       return { ...row, ...all };
     });
   }
@@ -103,7 +119,7 @@ export class Records {
   }
 
   /** Queued jobs that have waited long, unless they are another process's, which is merely busy. */
-  async stranded(worker: string, kinds: string[]): Promise<Pick<Row, 'id' | 'kind'>[]> {
+  async stranded(worker: string, kinds: string[], origin?: string): Promise<Pick<Row, 'id' | 'kind'>[]> {
     const db = await this.#open();
     const busy = db.selectFrom('jobs').select('worker').where('status', '=', 'running');
     return db
@@ -112,6 +128,7 @@ export class Records {
       .where('status', '=', 'queued')
       .where('lease_until', '<', Date.now())
       .where('kind', 'in', kinds)
+      .where((where) => where.and({ origin }))
       .where((where) => where('worker', 'is', null).or('worker', '=', worker).or('worker', 'not in', busy))
       .orderBy('created_at')
       .limit(BATCH)
@@ -165,7 +182,12 @@ export class Records {
 
   async #open(): Promise<Kysely<{ jobs: Row }>> {
     if (this.#isClosed) throw new ToolError('The server is shutting down.', { hint: 'Try again shortly.' });
+    this.#key ??= await signingKey(this.#store, 'jobs');
     return this.#store.open(jobsSchema);
+  }
+
+  #withWork<Columns extends Partial<Row>>(convert: typeof encrypt, id: string, columns: Columns): Columns {
+    return columns.work ? { ...columns, work: convert(this.#key as Buffer, id, columns.work) } : columns;
   }
 }
 

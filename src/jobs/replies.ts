@@ -18,6 +18,17 @@ function state(note: JobNote, text: string, progress?: Progress): CallToolResult
   };
 }
 
+export function textOf({ content }: CallToolResult): string {
+  return content.map((block) => (block.type === 'text' ? block.text : '')).join('');
+}
+
+export function noSuchJob(): ToolError {
+  return new ToolError('You have no job with this id.', {
+    hint: 'Give the id exactly as the accepted call did. A job is kept for 24 hours after it ends.',
+    code: 'not_found',
+  });
+}
+
 export function accepted(id: string): CallToolResult {
   const text = `Accepted: it runs in the background as ${id}. ${howToCheck(id)} To stop it, call ${CANCEL_JOB}.`;
   return state({ id, status: 'accepted' }, text);
@@ -35,6 +46,7 @@ export function checked({ id, status, progress, result, error }: Job): CallToolR
     const text = `The job waits for the user's answer to a question. Call ${CHECK_JOB} from a client that can ask the user, or call ${CANCEL_JOB}.`;
     return state(note, text, progress);
   }
+  if (status === 'queued' && progress) return state(note, `The job is queued. ${progress.message}`);
   const howFar = progress ? ` (${describeProgress(progress)})` : '';
   return state(note, `The job is ${status}${howFar}. ${howToCheck(id)}`, progress);
 }

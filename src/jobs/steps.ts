@@ -7,6 +7,7 @@ import { toJson } from '../core/json.ts';
 import { MAX_REPLY_BYTES, MiB } from '../core/limits.ts';
 import { fail, failureOf } from '../core/outcomes.ts';
 import type { NeedsInput, Outcome } from '../core/service.ts';
+import { textOf } from './replies.ts';
 import { jobOf, MAX_WORK_BYTES, type Report, type Row, type Work, workOf } from './table.ts';
 
 // The life of a job. Each step gives the columns that change, or nothing where it does not apply.
@@ -43,7 +44,7 @@ function encodeReport(report: Report): string {
 }
 
 /** For any process that serves the tool. */
-const QUEUED: Partial<Row> = { status: 'queued', worker: null, lease_until: 0, report: null };
+const QUEUED: Partial<Row> = { status: 'queued', worker: null, lease_until: 0, progress: null, report: null };
 
 function ended(status: Row['status'], report?: Report): Partial<Row> {
   return { status, worker: null, work: null, report: report ? encodeReport(report) : null };
@@ -83,8 +84,7 @@ export function conclude(outcome: Outcome<'tools/call'>): Step {
       if (outcome.kind === 'input') return ask(row, outcome);
       const { result } = outcome;
       if (failureOf(result)?.code !== 'internal') return ended('completed', { result });
-      const message = result.content.map((block) => (block.type === 'text' ? block.text : '')).join('');
-      return ended('failed', { error: { code: INTERNAL_ERROR, message } });
+      return ended('failed', { error: { code: INTERNAL_ERROR, message: textOf(result) } });
     } catch (error) {
       if (error instanceof ToolError) return conclude(fail('tools/call', error))(row);
       throw error;
@@ -128,7 +128,7 @@ export function answer(given: Record<string, unknown>): Step {
 export function abandon(cause: 'shutdown' | 'crash'): Step {
   return (row) => {
     const crashes = row.crashes + (cause === 'crash' ? 1 : 0);
-    if (row.idempotent && crashes < MAX_CRASHES) return { ...QUEUED, crashes, progress: null };
+    if (row.idempotent && crashes < MAX_CRASHES) return { ...QUEUED, crashes };
     const message = row.idempotent
       ? `The job was interrupted: its server stopped ${crashes} times while running it. Tell the user.`
       : 'The job was interrupted: its server stopped while running it. It may have taken effect, in whole or in part, and was not run again. Check what happened before you start it anew.';

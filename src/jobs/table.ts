@@ -7,7 +7,7 @@ import type { StoreSchema } from '../store/store.ts';
 export const MAX_WORK_BYTES = 4 * MiB;
 export const MAX_PROGRESS_LENGTH = 1000;
 
-/** The call to make. It is kept unmasked, so it is erased as soon as the job ends. */
+/** The call to make. It cannot be masked, so it is stored encrypted, and erased as soon as the job ends. */
 export interface Work
   extends Pick<Call<'tools/call'>, 'params' | 'caller' | 'client' | 'requestId' | 'resume' | 'answers'> {
   prepared?: Json | undefined;
@@ -23,6 +23,8 @@ export interface Row {
   caller: string;
   /** A digest of `Background.kind`. */
   kind: string;
+  /** A digest of how the process that accepted it was started. */
+  origin: string;
   /** The name that the caller used: at most 64 characters. */
   tool: string;
   status: JobStatus;
@@ -43,7 +45,7 @@ export interface Row {
   size: number;
   /** JSON, with a message of at most `MAX_PROGRESS_LENGTH`. */
   progress: string | null;
-  /** JSON of at most `MAX_WORK_BYTES`. */
+  /** JSON of at most `MAX_WORK_BYTES`. `Records` encrypts it on its way to the store. */
   work: string | null;
   /** JSON of at most `MAX_REPLY_BYTES`. */
   report: string | null;
@@ -54,7 +56,7 @@ export const jobsSchema: StoreSchema<{ jobs: Row }> = {
   migrations: [
     async (db) => {
       let table = db.schema.createTable('jobs').addColumn('id', 'text', (column) => column.primaryKey());
-      for (const name of ['caller', 'kind', 'tool', 'status'])
+      for (const name of ['caller', 'kind', 'origin', 'tool', 'status'])
         table = table.addColumn(name, 'text', (column) => column.notNull());
       for (const name of ['idempotent', 'crashes', 'turn', 'revision', 'size'])
         table = table.addColumn(name, 'integer', (column) => column.notNull());

@@ -96,7 +96,7 @@ export class Worker {
    * outage of the store, or with clocks that differ, a live process renews it in between.
    */
   async #sweep(): Promise<void> {
-    const { records, queue } = this.#board;
+    const { records, queue, onlyFrom } = this.#board;
     const suspects = this.#suspects;
     this.#suspects = new Map();
     for (const { id, lease_until } of await records.lapsed()) {
@@ -111,7 +111,7 @@ export class Worker {
     }
     const kinds = kindsOf(this.#stack);
     if (this.#room === 0 || kinds.length === 0) return;
-    for (const { kind, id } of await records.stranded(this.id, kinds)) await queue.offer(kind, id);
+    for (const { kind, id } of await records.stranded(this.id, kinds, onlyFrom)) await queue.offer(kind, id);
     this.#wake();
   }
 

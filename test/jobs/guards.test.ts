@@ -100,6 +100,56 @@ test('progress, questions and the result are masked, capped and audited, and the
   expect(runs.map(({ outcome, caller }) => `${caller} ${outcome}`).sort()).toEqual(['ann asked', 'ann ok']);
 });
 
+test("a job's arguments and answers cannot be read in the store while it runs", async () => {
+  const { service } = bakery({
+    input: z.object({ recipe: z.string() }),
+    async run({ recipe }, { ask }) {
+      const { content } = await ask('Which salt?', z.object({ salt: z.string() }));
+      await ask('Sure?');
+      return `${recipe}, ${content.salt}`;
+    },
+  });
+  const here = serveHere(service);
+  const stored = [];
+  const ann = await here.plain({
+    async onQuestion() {
+      const [{ work }] = await rowsIn(here.store);
+      stored.push(work, Buffer.from(work, 'base64').toString());
+      return { ...ACCEPT, content: { salt: 'sea salt' } };
+    },
+  });
+  expect((await ann.check(await ann.start('bake', { recipe: '祖传秘方' }), 50)).text).toBe(
+    '祖传秘方, sea salt',
+  );
+  expect(stored).toHaveLength(4);
+  expect(stored.join()).not.toMatch(/祖传秘方|sea salt/);
+});
+
+test('tasks/* requests are audited under their job, and count towards the rate limit', async () => {
+  const here = serveHere(bakery().service, { policy: { rateLimit: '4/h' } });
+  const { tasks, start } = await here.withTasks();
+  const id = await start('bake');
+  await tasks.update(id, {});
+  await tasks.cancel(id);
+  await expect((await here.withTasks('bob')).tasks.get(id)).rejects.toMatchObject({ code: -32602 });
+  expect((await tasks.get(id)).status).toBe('cancelled');
+  await expect(tasks.get(id)).rejects.toMatchObject({
+    data: { 'mcpwright/error': { code: 'rate_limited' } },
+  });
+
+  await here.stack.close();
+  const records = [];
+  for await (const page of readAudit(here.store))
+    records.push(...page.filter(({ name, connection }) => name !== 'bake' && connection === id));
+  expect(records.map(({ caller, name, outcome }) => `${caller} ${name} ${outcome}`).sort()).toEqual([
+    'ann tasks/cancel ok',
+    'ann tasks/get ok',
+    'ann tasks/get refused',
+    'ann tasks/update ok',
+    'bob tasks/get error',
+  ]);
+});
+
 test("a job outlasts the timeout for ordinary calls, but not its tool's own", async () => {
   const slow = { run: () => new Promise((resolve) => setTimeout(resolve, 300, 'Done.')) };
   const ann = await serveHere(bakery(slow).service, { policy: { timeout: '50ms' } }).plain();

@@ -21,8 +21,8 @@ function openMill(location = (folder: string) => join(folder, 'store.db')) {
   writeFileSync(config, JSON.stringify({ store, mcpServers: { mill: { module: MILL, prefix: '' } } }));
   writeFileSync(join(folder, 'runs'), '');
 
-  async function serve(env = {}) {
-    const started = await serveHttp([config, '--no-auth'], { env: { MILL: folder, ...env } });
+  async function serve(env = {}, cwd = folder) {
+    const started = await serveHttp([config, '--no-auth'], { cwd, env: { MILL: folder, ...env } });
     const transport = new StreamableHTTPClientTransport(new URL(started.url));
     const client = await connectClient('2026', transport, { capabilities: { elicitation: {} } }, (each) =>
       each.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { grade: 'fine' } })),
@@ -110,6 +110,22 @@ function onEitherEngine(location?: (folder: string) => string) {
 
 describe('on SQLite', () => {
   onEitherEngine();
+
+  test('a job is not taken over by a server of the same name that works on other data', async () => {
+    const mill = openMill();
+    const [first, ...others] = await Promise.all([
+      mill.serve({ DATABASE: 'test', TERM_SESSION_ID: '1' }),
+      mill.serve({ DATABASE: 'live' }),
+      mill.serve({ DATABASE: 'test' }, tempFolder()),
+    ]);
+    const jobId = await first.start('choose');
+    const statuses = (await mill.table()).selectFrom('jobs').select('status');
+    await expect.poll(() => statuses.execute()).toEqual([{ status: 'asking' }]);
+    await mill.crash(first);
+    for (const other of others) expect((await other.check(jobId, 0.2)).text).toMatch(/same command/);
+    const again = await mill.serve({ DATABASE: 'test', TERM_SESSION_ID: '2' });
+    expect((await again.check(jobId, 50)).text).toBe('Set to fine.');
+  });
 
   test('a job that keeps crashing its server is given up', async () => {
     const mill = openMill();

@@ -27,16 +27,25 @@ export interface Tasks {
 
 /** The SDK's extension over our jobs. One SDK server has many callers, so `callerOf` tells whose a request is. */
 export function createTasks(jobs: Jobs, callerOf: (context: ServerContext) => string): Tasks {
+  function ask(
+    method: string,
+    id: string,
+    caller: string | undefined,
+    work: (caller: string) => Promise<Job | undefined>,
+  ) {
+    return jobs.guard(method, caller as string, id, () => work(caller as string));
+  }
   const store: TaskStore = {
     // The job is stored by then: it had to pass the guards first.
     create: async ({ context }) => toTask(context?.job as Job),
     async get(id, access) {
-      const job = await jobs.get(access?.principal as string, id);
+      const job = await ask('tasks/get', id, access?.principal, (caller) => jobs.get(caller, id));
       return job && toDetailedTask(job);
     },
     update: async (id, answers, access) =>
-      Boolean(await jobs.answer(access?.principal as string, id, answers)),
-    cancel: async (id, access) => Boolean(await jobs.cancel(access?.principal as string, id)),
+      Boolean(await ask('tasks/update', id, access?.principal, (caller) => jobs.answer(caller, id, answers))),
+    cancel: async (id, access) =>
+      Boolean(await ask('tasks/cancel', id, access?.principal, (caller) => jobs.cancel(caller, id))),
   };
   const extension = new TasksExtension(store, { principal: callerOf });
 

@@ -37,6 +37,6 @@ export function toDetailedTask(job: Job): DetailedTask {
 }
 
 function messageOf({ status, progress, error }: Job): string | undefined {
-  if (status === 'queued') return 'Waiting for its turn.';
+  if (status === 'queued') return progress?.message ?? 'Waiting for its turn.';
   return status === 'running' ? progress && describeProgress(progress) : error?.message;
 }
