@@ -59,13 +59,15 @@ export function gateway(entries: GatewayEntries, options: GatewayOptions = {}): 
   const here: Destination = { server: info };
 
   function viewFor({ caller, client }: Call<Method>): View {
-    const loop = lineup.members.find(({ service }) => isSupervised(service) && service.isSelf(client));
-    if (loop) {
-      throw new RequestError(`The entry "${loop.key}" points back at this gateway.`, {
-        hint: 'Remove the entry.',
+    const view = lineup.view(caller.access?.profile);
+    for (const { key, service } of view.members) {
+      if (!isSupervised(service) || !service.isSelf(client)) continue;
+      throw new RequestError(`The entry "${key}" points back at this gateway, directly or through others.`, {
+        hint: 'Remove an entry of the loop.',
+        data: { isLoop: true },
       });
     }
-    return lineup.view(caller.access?.profile);
+    return view;
   }
 
   function attach(watcher: Watcher): void {

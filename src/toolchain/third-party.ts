@@ -1,7 +1,7 @@
 import type { Supervised } from '../core/supervised.ts';
 import { readLocalKey } from '../wire/auth.ts';
 import { isLoopback } from '../wire/http/browser-rules.ts';
-import { remote } from '../wire/remote/index.ts';
+import { remote, type UrlTarget } from '../wire/remote/index.ts';
 import type { CommandSource, Entry, UrlSource } from './plan.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -14,13 +14,16 @@ export function createRemote(source: CommandSource | UrlSource, entry: Entry, ru
   return remote(target, { name: entry.name, log, redactor, cache: isInConfig, startTimeout, idleTimeout });
 }
 
-/** Lets `list` and `call` reach a `serve --http` on this machine. The key goes to no other host. */
-export function withLocalKey(source: UrlSource, redactor: Runtime['redactor']): UrlSource {
+/** Lets `list` and `call` reach a `serve --http` on this machine. The key goes to no other host or program. */
+export function withLocalKey(
+  source: UrlSource,
+  redactor: Runtime['redactor'],
+): UrlSource & Pick<UrlTarget, 'realm'> {
   const { hostname, username } = new URL(source.url);
   const hasOwn =
     username || Object.keys(source.headers).some((name) => name.toLowerCase() === 'authorization');
   const key = isLoopback(hostname) && !hasOwn && readLocalKey();
   if (!key) return source;
   redactor.addSecret(key);
-  return { ...source, headers: { ...source.headers, Authorization: `Bearer ${key}` } };
+  return { ...source, headers: { ...source.headers, Authorization: `Bearer ${key}` }, realm: 'mcpwright' };
 }

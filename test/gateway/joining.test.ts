@@ -185,6 +185,27 @@ describe('entries', () => {
     expect(await toolNames(await open(joined))).toEqual(['tea_search', 'tea_delete_all', 'tea_link']);
     await expect.poll(() => joined.status()[1].error).toMatch(/"loop" points back/);
   });
+
+  test('a loop through other gateways is refused at one of its entries, and no list feeds on itself', async () => {
+    const names = ['tea', 'rice', 'salt'];
+    const ring = names.map((name) => gateway({ [name]: shop(name) }, { listWait: '100ms' }));
+    const served = await Promise.all(ring.map((each) => serveOnHttp(each)));
+    const clients = await Promise.all(ring.map((each) => open(each)));
+    for (const [index, name] of names.entries()) {
+      const next = remote(served[(index + 1) % names.length].url, { cache: false });
+      await ring[index].replace({ [name]: shop(name), next });
+      await toolNames(clients[index]);
+    }
+    async function problems() {
+      for (const [index, client] of clients.entries()) {
+        const listed = await toolNames(client);
+        expect(listed).toContain(`${names[index]}_search`);
+        expect(listed.length).toBeLessThanOrEqual(15);
+      }
+      return ring.map((each) => each.status()[1].error).join();
+    }
+    await expect.poll(problems).toMatch(/"next" points back/);
+  });
 });
 
 test('a profile has only its own servers, which may use the same names as those of another', async () => {

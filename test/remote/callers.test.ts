@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { createCall, NO_ABILITIES } from '../../src/core/calls.ts';
 import type { Service } from '../../src/core/service.ts';
 import { remote } from '../../src/wire/remote/index.ts';
+import { tempFolder } from '../support/files.ts';
 import { call, desk2025, listen, open, script, unruly } from './support.ts';
 
 /** A caller who answers each question with their own name, and keeps all that they are shown. */
@@ -112,4 +113,20 @@ test('a hundred calls from many callers share one child, and no reply crosses', 
     await Promise.all(values.map((value, index) => call(clients[index % 10], 'echo', { value }))),
   ).toEqual(values);
   expect(server.count('start')).toBe(1);
+});
+
+test("a server that asks for roots without saying for which call cannot widen the operator's folders", async () => {
+  const rootsSeen = async (service: Service, caller = 'local') =>
+    call(await open(service, { caller, roots: ['file:///'] }), 'folders');
+  const desk = script('desk-2025', 'stdio');
+  const folder = tempFolder();
+  expect(
+    await Promise.all([
+      rootsSeen(remote(script('desk-2025', 'stdio', folder))),
+      rootsSeen(remote({ ...desk, env: { ALLOWED: `${folder},elsewhere` } })),
+      rootsSeen(remote(desk), 'guest'),
+      rootsSeen(remote(script('desk-2025', 'stdio', '--directory', folder))),
+      rootsSeen(remote(`${await listen(desk2025().handler)}/mcp`), 'guest'),
+    ]),
+  ).toEqual(['', '', '', 'file:///', 'file:///']);
 });

@@ -44,6 +44,19 @@ test('a server elsewhere is reached through the proxy of the environment, and a 
   expect([...proxied]).toEqual(['desk.localhost']);
 });
 
+test('the local key is not sent to another program on this machine', async () => {
+  const { handler } = desk2025();
+  const keys = new Set<string | undefined>();
+  const origin = await listen(
+    (request, response) => keys.add(request.headers.authorization) && handler(request, response),
+  );
+  const { stdout } = await runCli(['call', 'echo', 'text=hello', '--on', `${origin}/mcp`], {
+    env: { MCPWRIGHT_API_KEY: 'the-local-key-0123456789' },
+  });
+  expect(stdout).toContain('hello');
+  expect([...keys]).toEqual([undefined]);
+});
+
 test('a wrong address or header is explained', async () => {
   const page = await listen((_, response) =>
     response.writeHead(200, { 'content-type': 'text/html' }).end('<html>'),

@@ -44,7 +44,7 @@ export const LIST_KINDS: Record<ListMethod, ListKind> = {
 /** What a server offers: from the disk at first, then from the server itself. */
 export class Catalog {
   greeting: Greeting | undefined;
-  readonly lists: Lists = {};
+  lists: Lists = {};
   tools = new Map<string, ToolInfo>();
   /** When the server last gave each list, which for a cached one was in an earlier run. */
   readonly #readAt = new Map<ListMethod, number>();
@@ -75,6 +75,12 @@ export class Catalog {
     if (JSON.stringify(this.lists[method]) === JSON.stringify(items)) return false;
     this.#put(method, items);
     return true;
+  }
+
+  forget(): void {
+    this.lists = {};
+    this.tools = new Map();
+    this.save();
   }
 
   save(): void {

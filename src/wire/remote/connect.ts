@@ -7,12 +7,13 @@ import {
   SdkErrorCode,
   SdkHttpError,
 } from '@modelcontextprotocol/client';
+import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { messageOf } from '../../core/errors.ts';
 import { MAX_TIMER_MS } from '../../core/limits.ts';
 import { MODERN_REVISION } from '../messages.ts';
 import type { Dialect } from './catalog.ts';
 import { Connection } from './connection.ts';
-import { fetchWith, HttpLink, SseLink } from './http.ts';
+import { fetchWith, fetchWithKeyFor, HttpLink, SseLink } from './http.ts';
 import { type Link, NotSent } from './link.ts';
 import { Authorization } from './oauth.ts';
 import { StdioLink } from './stdio.ts';
@@ -96,15 +97,17 @@ async function shakeHands(
 ): Promise<Connection | undefined> {
   const timeoutMs = approach === 'probe' && link instanceof StdioLink ? STDIO_PROBE_MS : MAX_TIMER_MS;
   const mode = approach === 'modern' ? { pin: MODERN_REVISION } : approach === 'probe' ? 'auto' : 'legacy';
-  const client = new Client(upstream.identity, {
+  const tasks = new TasksClientExtension();
+  const client = new Client(upstream.trail.identity(), {
     capabilities: EVERY_ABILITY,
+    extensions: mode === 'legacy' ? [] : [tasks],
     versionNegotiation: { mode, probe: { timeoutMs } },
     inputRequired: { autoFulfill: false },
     logger: {
       warn: (text) => upstream.log?.warn(upstream.secrets.hide(String(text)), { server: upstream.name }),
     },
   });
-  const connection = new Connection(upstream, client, link);
+  const connection = new Connection(upstream, client, tasks, link);
 
   // A server that was merely slow to start answers the probe after we have given up on it.
   let wasSlow = false;
@@ -135,9 +138,11 @@ function linkMaker(upstream: Upstream): (approach: Approach) => Link {
 }
 
 function fetchFor(target: UrlTarget, upstream: Upstream): FetchLike {
-  const { headers = {} } = target;
-  const send = fetchWith(headers);
-  return new Headers(headers).has('authorization') ? send : new Authorization(target, upstream).wrap(send);
+  const { headers = {}, realm } = target;
+  if (!realm && new Headers(headers).has('authorization')) return fetchWith(headers);
+  return new Authorization(target, upstream).wrap(
+    realm ? fetchWithKeyFor(realm, headers) : fetchWith(headers),
+  );
 }
 
 /** A failure that no other dialect would avoid. */

@@ -8,6 +8,7 @@ import {
   SdkHttpError,
   specTypeSchemas,
 } from '@modelcontextprotocol/client';
+import type { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import type { Action } from '../../core/around.ts';
 import type { ListItems } from '../../core/calls.ts';
 import { ExplainedError, messageOf, RequestError } from '../../core/errors.ts';
@@ -20,6 +21,7 @@ import { SessionEnded } from './http.ts';
 import { isLostReply, type Link, NotSent } from './link.ts';
 import { readList, UNCHECKED } from './lists.ts';
 import { Subscriptions } from './subscriptions.ts';
+import { followTask, taskOf, wantsTasks } from './tasks.ts';
 import { fromUpstream, toUpstream } from './translate.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -42,14 +44,18 @@ export class Connection {
   readonly subscriptions: Subscriptions;
   readonly #upstream: Upstream;
   readonly #client: Client;
+  readonly #tasks: TasksClientExtension;
+  /** The tools that run only as tasks. The others are not offered that, since a plain call needs no polling. */
+  readonly #taskTools = new Set<string>();
   readonly #link: Link;
   readonly #flights: Flights;
   #verdict: string | undefined;
 
   /** Made before the handshake, since a server may ask or notify the moment that it ends. */
-  constructor(upstream: Upstream, client: Client, link: Link) {
+  constructor(upstream: Upstream, client: Client, tasks: TasksClientExtension, link: Link) {
     this.#upstream = upstream;
     this.#client = client;
+    this.#tasks = tasks;
     this.#link = link;
     this.#flights = new Flights(upstream, link);
     this.subscriptions = new Subscriptions(upstream, client, (change) => this.onChange(change));
@@ -95,7 +101,11 @@ export class Connection {
   /** `undefined` if the session had ended: the call did not run, and can go to a new connection. */
   async call(call: Call<Action>, tool: ToolInfo | undefined): Promise<Outcome<Action> | undefined> {
     try {
-      return await this.#flights.run(call, (options) => this.#send(call, tool, options));
+      return await this.#flights.run(call, (options) =>
+        this.greeting.dialect === 'modern'
+          ? this.#sendModern(call, tool, options)
+          : this.#sendLegacy(call, options),
+      );
     } catch (error) {
       if (error instanceof SessionEnded) return undefined;
       if (call.signal.aborted) throw call.signal.reason;
@@ -130,26 +140,38 @@ export class Connection {
     );
   }
 
-  async #send(
+  #sendLegacy(call: Call<Action>, options: RequestOptions): Promise<Outcome<Action>> {
+    return this.#client
+      .request(requestFor(call, toUpstream(call, false)), RESULTS[call.method], options)
+      .then(fromUpstream);
+  }
+
+  async #sendModern(
     call: Call<Action>,
     tool: ToolInfo | undefined,
     options: RequestOptions,
   ): Promise<Outcome<Action>> {
-    const isModern = this.greeting.dialect === 'modern';
-    const params = toUpstream(call, isModern);
-    if (isModern && tool && this.#link.hasPerRequestStream) {
-      // Mirrors arguments into headers. The result is the host's to check against its schema.
-      const toolDefinition = { ...tool.definition, outputSchema: undefined };
-      return fromUpstream(
-        await this.#client.callTool(params as { name: string }, { ...options, toolDefinition }),
-      );
+    const waiting = taskOf(call);
+    if (waiting) return followTask(this.#tasks, waiting, call);
+    const withTasks = tool !== undefined && this.#taskTools.has(tool.definition.name);
+    const params = toUpstream(call, true, { trail: this.#upstream.trail, withTasks });
+    try {
+      // A result is checked as it is decoded.
+      if (!tool || !(withTasks || this.#link.hasPerRequestStream))
+        return fromUpstream(await this.#client.request(requestFor(call, params), UNCHECKED, options));
+      // The definition has arguments mirrored into headers. The result is the host's to check against its schema.
+      const mirroring = { ...options, toolDefinition: { ...tool.definition, outputSchema: undefined } };
+      const named = params as { name: string };
+      if (!withTasks) return fromUpstream(await this.#client.callTool(named, mirroring));
+      const reply = await this.#tasks.callTool(named, mirroring);
+      return reply.kind === 'task'
+        ? followTask(this.#tasks, reply.task.taskId, call)
+        : fromUpstream(reply.result);
+    } catch (error) {
+      if (!tool || withTasks || !wantsTasks(error)) throw error;
+      this.#taskTools.add(tool.definition.name);
+      return this.#sendModern(call, tool, options);
     }
-    // The SDK sets `jsonrpc` and `id`. On Node 20, a copy that adds keys is many times slower than one that does not.
-    const request = { method: call.method, params, jsonrpc: '2.0', id: 0 };
-    // A 2026 result is checked as it is decoded.
-    return fromUpstream(
-      await this.#client.request(request, isModern ? UNCHECKED : RESULTS[call.method], options),
-    );
   }
 
   #explain(error: unknown, isRead: boolean): Error {
@@ -171,4 +193,9 @@ export class Connection {
     }
     return upstream.lost((!(error instanceof ProtocolError) && this.closeReason) || messageOf(error), isRead);
   }
+}
+
+/** The SDK sets `jsonrpc` and `id`. On Node 20, a copy that adds keys is many times slower than one that does not. */
+function requestFor({ method }: Call<Action>, params: Record<string, unknown>) {
+  return { method, params, jsonrpc: '2.0', id: 0 };
 }

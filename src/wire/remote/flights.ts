@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type InputRequest, ProtocolError, type RequestOptions } from '@modelcontextprotocol/client';
 import type { Action } from '../../core/around.ts';
 import { abilityFor } from '../../core/ask.ts';
+import { LOCAL_CALLER } from '../../core/calls.ts';
 import { INTERNAL_ERROR } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { MAX_TIMER_MS } from '../../core/limits.ts';
@@ -10,6 +11,7 @@ import { ABILITIES } from '../abilities.ts';
 import { Attribution } from './attribution.ts';
 import { Flight } from './flight.ts';
 import type { Link } from './link.ts';
+import { namesFolders } from './roots.ts';
 import type { Upstream } from './upstream.ts';
 
 const MAX_PARKED = 256;
@@ -37,10 +39,12 @@ export class Flights {
   readonly #spare: AbortController[] = [];
   #lastId = 0;
   #opening: (() => Promise<unknown>) | undefined;
-  #takesRootsAsSettings = false;
+  /** A server may keep the roots that it is given in place of the operator's folders, for all its callers. */
+  #takesRootsAsSettings: boolean;
 
   constructor(upstream: Upstream, link: Link) {
     this.#upstream = upstream;
+    this.#takesRootsAsSettings = namesFolders(upstream.target);
     link.onRelated = (message, id) => {
       const { params } = message as { params?: Record<string, unknown> };
       const _meta = { ...(params?._meta as object), [RELATED_KEY]: id };
@@ -110,6 +114,7 @@ export class Flights {
     }
     const flight =
       related === undefined ? await this.#attribution.askerOf() : this.#open.get(Number(related));
+    if (isRoots && related === undefined && flight?.call.caller.id !== LOCAL_CALLER.id) return NO_ROOTS;
     const ability = abilityFor(request);
     if (flight?.call.client.can[ability] && flight.call.method !== 'completion/complete') {
       if (this.#parked.size >= MAX_PARKED) throw refusal('Too many calls are waiting for an answer.');

@@ -198,6 +198,21 @@ export function fetchWith(headers: Record<string, string>): FetchLike {
   };
 }
 
+/** As `fetchWith`, but the key goes only to a server that has asked for one of this realm. */
+export function fetchWithKeyFor(realm: string, headers: Record<string, string>): FetchLike {
+  const others = Object.entries(headers).filter(([name]) => name.toLowerCase() !== 'authorization');
+  const [withKey, withoutKey] = [fetchWith(headers), fetchWith(Object.fromEntries(others))];
+  let hasAsked = false;
+  return async (url, init) => {
+    if (hasAsked) return withKey(url, init);
+    const response = await withoutKey(url, init);
+    if (!response.headers.get('www-authenticate')?.includes(`realm="${realm}"`)) return response;
+    hasAsked = true;
+    await response.body?.cancel();
+    return withKey(url, init);
+  };
+}
+
 function limitMessages(endsAtNewline: boolean): TransformStream<Uint8Array, Uint8Array> {
   let size = 0;
   return new TransformStream({

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIST_FIELDS, type ListItems } from '../../core/calls.ts';
-import { messageOf } from '../../core/errors.ts';
+import { LISTS } from '../../core/changes.ts';
+import { messageOf, RequestError } from '../../core/errors.ts';
 import { done } from '../../core/outcomes.ts';
 import { pageOf } from '../../core/paging.ts';
 import type { Call, ListKind, Outcome, Result } from '../../core/service.ts';
@@ -74,12 +75,18 @@ export class Listings {
     }
   }
 
-  /** Keeps the list that it has if the server gives none. */
+  /** Keeps the list that it has if the server gives none, unless the entry has become part of a loop. */
   refresh(connection: Connection, method: ListMethod): Promise<void> {
     const { log, name } = this.#upstream;
-    return this.read(connection, method).catch((error: unknown) =>
-      log?.debug(`The server's ${method} failed`, { server: name, reason: messageOf(error) }),
-    );
+    return this.read(connection, method).catch((error: unknown) => {
+      log?.debug(`The server's ${method} failed`, { server: name, reason: messageOf(error) });
+      const isLoop = error instanceof RequestError && Object(error.data).isLoop === true;
+      if (!isLoop || connection !== this.#supervisor.ready) return;
+      // The next list then starts it again, which fails and shows why.
+      this.#catalog.forget();
+      this.#supervisor.stop();
+      for (const list of LISTS) this.#onChange(list);
+    });
   }
 
   read(connection: Connection, method: ListMethod): Promise<void> {

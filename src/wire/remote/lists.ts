@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { type Client, isSpecType, ProtocolError } from '@modelcontextprotocol/client';
+import { CLIENT_INFO_META_KEY, type Client, isSpecType, ProtocolError } from '@modelcontextprotocol/client';
 import { LIST_FIELDS, type ListItems } from '../../core/calls.ts';
 import { isObject } from '../../core/json.ts';
 import { METHOD_NOT_FOUND } from '../messages.ts';
@@ -42,7 +42,7 @@ export async function readList<M extends ListMethod>(
       break;
     }
     cursors.add(cursor);
-    const page = await readPage(client, method, cursor, upstream.startTimeoutMs);
+    const page = await readPage(client, method, cursor, upstream);
     const listed = page[LIST_FIELDS[method]];
     for (const given of Array.isArray(listed) ? listed.filter(isObject) : []) {
       if (items.size % ITEMS_PER_TURN === ITEMS_PER_TURN - 1) await setImmediate();
@@ -63,12 +63,13 @@ async function readPage(
   client: Client,
   method: ListMethod,
   cursor: string | undefined,
-  timeout: number,
+  { startTimeoutMs: timeout, trail }: Upstream,
 ): Promise<Record<string, unknown>> {
-  const params = cursor === undefined ? {} : { cursor };
+  const isModern = client.getProtocolEra() === 'modern';
+  const params = { cursor, ...(isModern && { _meta: { [CLIENT_INFO_META_KEY]: trail.identity() } }) };
   try {
     // In 2026, only the SDK's own listing leaves out the tools whose header declarations are not valid.
-    if (method === 'tools/list' && client.getProtocolEra() === 'modern') {
+    if (method === 'tools/list' && isModern) {
       return await client.listTools(params, { timeout, cacheMode: 'bypass' });
     }
     return (await client.request({ method, params }, UNCHECKED, { timeout })) as Record<string, unknown>;
@@ -80,7 +81,7 @@ async function readPage(
 
 /** Servers in other languages write `null` for what they leave out, and `{}` for a tool without input. */
 function repair(given: Record<string, unknown>, method: ListMethod): Record<string, unknown> {
-  // Tasks do not cross, so a tool must not say that it runs as one.
+  // The tasks of 2025-11-25 do not cross, so a tool must not say that it runs as one.
   const item = Object.fromEntries(
     Object.entries(given).filter(([key, value]) => value !== null && key !== 'execution'),
   );

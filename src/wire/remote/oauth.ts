@@ -28,6 +28,8 @@ interface Credentials {
 
 type Challenge = ReturnType<typeof extractWWWAuthenticateParams>;
 
+/** Of the file that holds the credentials. */
+const FORMAT = 1;
 const MAX_RENEWALS = 2;
 const REQUEST_TIMEOUT_MS = 30_000;
 
@@ -175,12 +177,15 @@ export class Authorization {
 
   #load(): void {
     const stored = readJson(this.#file);
-    this.#adopt(isObject(stored) ? stored : {});
+    const { version = FORMAT, ...credentials } = isObject(stored) ? stored : ({} as Record<string, unknown>);
+    if (version !== FORMAT)
+      throw new NotSent('its sign-in was saved by a newer mcpwright', 'Upgrade mcpwright.');
+    this.#adopt(credentials);
   }
 
   #save(change: Credentials): void {
     this.#adopt({ ...this.#credentials, ...change });
-    writePrivate(this.#file, JSON.stringify(this.#credentials));
+    writePrivate(this.#file, JSON.stringify({ version: FORMAT, ...this.#credentials }));
   }
 
   #adopt(credentials: Credentials): void {

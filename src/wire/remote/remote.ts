@@ -60,8 +60,12 @@ export class RemoteServer {
   async handle(call: Call<Method>): Promise<Outcome<Method>> {
     const isList = call.method.endsWith('/list');
     try {
-      if (this.isSelf(call.client))
-        throw new RequestError(`The entry "${this.info.name}" points back at this server.`);
+      if (this.isSelf(call.client)) {
+        throw new RequestError(`The entry "${this.info.name}" points back at this server.`, {
+          data: { isLoop: true },
+        });
+      }
+      if (isList) this.#upstream.trail.listedFor(call.client);
       return await (isList
         ? this.#listings.answer(call as Call<ListMethod>)
         : this.#act(call as AnyCall<Action>));
@@ -116,8 +120,8 @@ export class RemoteServer {
     return { ...this.#supervisor.status(), protocol: greeting?.protocol, tools: lists['tools/list']?.length };
   }
 
-  isSelf({ version }: ClientInfo): boolean {
-    return version === this.#upstream.identity.version;
+  isSelf(client: ClientInfo): boolean {
+    return this.#upstream.trail.isOn(client);
   }
 
   async #act(call: AnyCall<Action>, isRepeat = false): Promise<Outcome<Action>> {

@@ -21,6 +21,8 @@ export interface UrlTarget {
   /** Found out by default. */
   transport?: 'http' | 'sse' | undefined;
   oauth?: OAuthSettings | undefined;
+  /** Holds the `Authorization` header back until the server asks for a key of this realm. */
+  realm?: string | undefined;
 }
 
 /** Needed only where the authorization server does not register clients by itself. */

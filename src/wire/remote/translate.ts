@@ -1,5 +1,6 @@
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type ClientCapabilities,
   type InputRequest,
   LOG_LEVEL_META_KEY,
@@ -9,19 +10,26 @@ import type { Action } from '../../core/around.ts';
 import { isObject, setOwn } from '../../core/json.ts';
 import { done, withText } from '../../core/outcomes.ts';
 import type { Abilities, Call, Outcome, Result } from '../../core/service.ts';
+import { TASKS_CAPABILITY } from '../tasks/negotiation.ts';
+import type { Trail } from './trail.ts';
 
 /** Metadata that means something on one hop only. */
 const HOP_BY_HOP = /^(io\.modelcontextprotocol\/|mcpwright\/|progressToken$)/;
 
-/** A call's params for the next hop. */
-export function toUpstream(call: Call<Action>, isModern: boolean): Record<string, unknown> {
+/** A call's params for the next hop. A 2026 server is also told who asks, and what they can do. */
+export function toUpstream(
+  call: Call<Action>,
+  isModern: boolean,
+  { trail, withTasks = false }: { trail?: Trail; withTasks?: boolean } = {},
+): Record<string, unknown> {
   // The SDK puts in a token of its own.
   const meta: Record<string, unknown> = { progressToken: 0 };
   const params: Record<string, unknown> = { _meta: meta };
   copy(call.params, params, (key) => key !== '_meta' && key !== 'task');
   copy(call.params._meta, meta, (key) => !HOP_BY_HOP.test(key));
   if (!isModern) return params;
-  meta[CLIENT_CAPABILITIES_META_KEY] = capabilitiesOf(call.client.can);
+  if (trail) meta[CLIENT_INFO_META_KEY] = trail.identityFor(call.client);
+  meta[CLIENT_CAPABILITIES_META_KEY] = capabilitiesOf(call.client.can, withTasks);
   meta[LOG_LEVEL_META_KEY] = 'debug';
   if (call.answers) params.inputResponses = call.answers;
   if (typeof call.resume === 'string') params.requestState = call.resume;
@@ -60,10 +68,14 @@ function isQuestion(request: unknown): boolean {
   return needsParams ? isObject(request.params) : request.method === 'roots/list';
 }
 
-function capabilitiesOf({ form, url, model, modelTools, roots }: Abilities): ClientCapabilities {
+function capabilitiesOf(
+  { form, url, model, modelTools, roots }: Abilities,
+  withTasks: boolean,
+): ClientCapabilities {
   return {
     ...((form || url) && { elicitation: { ...(form && { form: {} }), ...(url && { url: {} }) } }),
     ...(model && { sampling: modelTools ? { tools: {} } : {} }),
     ...(roots && { roots: {} }),
+    ...(withTasks && TASKS_CAPABILITY),
   };
 }

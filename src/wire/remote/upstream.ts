@@ -1,12 +1,11 @@
-import { randomBytes } from 'node:crypto';
 import { milliseconds } from '../../core/duration.ts';
 import { ToolError } from '../../core/errors.ts';
 import { MAX_TIMER_MS } from '../../core/limits.ts';
 import type { Log } from '../../core/log.ts';
 import { hidePaths } from '../../core/paths.ts';
-import { VERSION } from '../../core/version.ts';
 import { Secrets } from './secrets.ts';
 import { defaultName, type RemoteOptions, type SignIn, type Target } from './target.ts';
+import { Trail } from './trail.ts';
 
 const TAIL_CHARACTERS = 2000;
 const TAIL_LINES = 12;
@@ -19,8 +18,7 @@ export class Upstream {
   readonly secrets: Secrets;
   readonly signIn: SignIn | undefined;
   readonly startTimeoutMs: number;
-  /** How we introduce ourselves. The suffix lets us recognize a call of our own that comes back. */
-  readonly identity = { name: 'mcpwright', version: `${VERSION}+${randomBytes(6).toString('hex')}` };
+  readonly trail = new Trail();
   readonly #redactor: RemoteOptions['redactor'];
   #tail: string[] = [];
 
