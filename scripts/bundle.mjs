@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { loadOnUse } from './lib/load-on-use.mjs';
-import { oneCoreChunk } from './lib/one-core-chunk.mjs';
+import { wholeChunks } from './lib/whole-chunks.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -19,8 +19,7 @@ const subpaths = Object.values(manifest.exports)
     out: target.default.replace('./dist/', '').replace('.js', ''),
   }));
 
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-const { metafile } = await build({
+const options = {
   absWorkingDir: root,
   entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }, ...subpaths],
   outdir: 'dist',
@@ -40,10 +39,23 @@ const { metafile } = await build({
   minifyWhitespace: true,
   lineLimit: 200,
   legalComments: 'none',
-  plugins: [loadOnUse, oneCoreChunk(join(root, 'src'))],
+  plugins: [loadOnUse],
   metafile: true,
   logLevel: 'warning',
-});
+};
+const { metafile } = await build({ ...options, write: false });
+// What a server loads before it lists its tools, in the parts that other commands use without the rest.
+const startUp = [
+  Object.keys(metafile.inputs).filter((file) => file.startsWith('src/core/')),
+  ['src/author/index.ts', 'src/gateway/index.ts', 'src/store/store.ts'],
+  ['src/toolchain/runtime.ts'],
+  ['src/cli/targets.ts', 'src/toolchain/open.ts', 'src/toolchain/process.ts'],
+  ['src/wire/stdout.ts'],
+  ['src/toolchain/serving.ts'],
+  ['workspace', 'git', 'todo', 'weather', 'time', 'system'].map((name) => `src/servers/${name}/index.ts`),
+];
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+await build({ ...options, plugins: [loadOnUse, wholeChunks(root, startUp, metafile.inputs)] });
 
 const page = await build({
   absWorkingDir: root,

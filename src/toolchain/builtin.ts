@@ -4,11 +4,8 @@ import { describeIssues, toJsonSchema } from '../core/schema.ts';
 import type { Service } from '../core/service.ts';
 import { didYouMean } from '../core/suggest.ts';
 import type { Builtin, BuiltinHost } from '../servers/builtin.ts';
+import { loadBuiltin } from './builtin-names.ts';
 import type { BuiltinSource, Entry } from './plan.ts';
-
-export async function loadBuiltin(name: string): Promise<Builtin> {
-  return (await import(`../servers/${name}/index.ts`)).builtin;
-}
 
 export async function createBuiltin(
   source: BuiltinSource,

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
 import { toJsonSchema } from '../../src/core/schema.ts';
-import { BUILTIN_NAMES } from '../../src/toolchain/builtin-names.ts';
+import { BUILTIN_NAMES, loadBuiltin } from '../../src/toolchain/builtin-names.ts';
 import { configSchema, entrySchemas } from '../../src/toolchain/config/schema.ts';
 import { fromRoot } from '../support/files.ts';
 
@@ -19,7 +19,7 @@ async function publishedSchema() {
 
   const kinds = Object.values(others).map((kind) => ({ properties: ownKeys(kind), required: kind.required }));
   for (const name of BUILTIN_NAMES) {
-    const { settings } = (await import(`../../src/servers/${name}/index.ts`)).builtin;
+    const { settings } = await loadBuiltin(name);
     const { properties, required = [] } = describeSchema(settings);
     const builtinKey = { const: name, description: names.description };
     kinds.push({ properties: { builtin: builtinKey, ...properties }, required: ['builtin', ...required] });
