@@ -4,11 +4,10 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLI, scratchFolder } from '../../scripts/lib/project.mjs';
-import { connect, MODERN } from '../lib/client.mjs';
-import { median, printTable, startMeasured } from '../lib/measure.mjs';
+import { createTable, measureSteps } from '../lib/operations.mjs';
 
 const SIZES = [10_000, 100_000];
-const RUNS = 5;
+const table = createTable(SIZES.map((size) => `${size} todos`));
 
 function todoAt(index) {
   const completed = index % 4 === 0;
@@ -25,13 +24,13 @@ function todoAt(index) {
   };
 }
 
-function measureFiles(size, env, record) {
+function measureFiles(size, env) {
   function run(name, ...args) {
     const start = performance.now();
     const output = execFileSync(process.execPath, [CLI, 'todo', ...args], {
       env: { ...process.env, ...env },
     });
-    record(`${name} (elapsed)`, performance.now() - start);
+    table.record(`${name} (elapsed)`, performance.now() - start);
     return String(output);
   }
   const [json, txt] = ['todos.json', 'todo.txt'].map((name) => join(env.MCPWRIGHT_HOME, name));
@@ -41,19 +40,15 @@ function measureFiles(size, env, record) {
   assert.equal(JSON.parse(run('import that export', 'import', txt, '--json')).alreadyPresent, size);
 }
 
-async function measureServer(size, env, record) {
-  const server = await startMeasured('stdio', [CLI, 'serve', 'todo'], { env });
-  const request = await connect(server, MODERN);
-  const call = async (name, args) =>
-    (await request('tools/call', { name, arguments: args })).structuredContent;
-  const read = async (uri) => (await request('resources/read', { uri })).contents[0].text;
+function steps(size, { call, read, fill }) {
   const total = async (uri) => JSON.parse(await read(uri)).total;
-  const fill = async (name) => (await request('prompts/get', { name })).messages[0].content.text;
   const late = `Overdue (${size / 2})`;
-
-  // Each gives what it got and what is right, for run number `run`.
-  const steps = {
+  return {
     list_todos: async () => [(await call('list_todos', {})).total, size],
+    'list_todos, last page': async () => [
+      (await call('list_todos', { cursor: `after-${size - 5}` })).todos.length,
+      5,
+    ],
     'list_todos by tag': async () => [(await call('list_todos', { tag: 'team3' })).total, size / 10],
     'list_todos overdue': async () => [(await call('list_todos', { overdue: true })).total, size / 2],
     search_todos: async () => [(await call('search_todos', { query: '开会' })).total, size / 1000],
@@ -64,33 +59,28 @@ async function measureServer(size, env, record) {
     daily_review: async () => [(await fill('daily_review')).includes(late), true],
     prioritize: async () => [(await fill('prioritize')).includes(late), true],
     summarize_todos: async () => [(await fill('summarize_todos')).includes(late), true],
+    'summarize_todos for a day': async () => [
+      (await fill('summarize_todos', { date: 'today' })).includes(`Completed then (${size / 4})`),
+      true,
+    ],
     create_todo: async (run) => [
       (await call('create_todo', { title: 'a', due: '明天下午3点' })).id,
       `${size + run}`,
     ],
-    update_todo: async (run) => [(await call('update_todo', { id: `${run}`, title: 'b' })).title, 'b'],
+    update_todo: async (run) => [
+      (await call('update_todo', { id: `${run}`, title: 'b', due: 'next Friday' })).title,
+      'b',
+    ],
     complete_todo: async (run) => [(await call('complete_todo', { id: `${size + run}` })).completed, true],
     toggle_todo: async (run) => [(await call('toggle_todo', { id: `${size + run}` })).completed, false],
     delete_todo: async (run) => [(await call('delete_todo', { id: `${run}` })).deleted, true],
     restore_todo: async (run) => [(await call('restore_todo', { id: `${run}` })).deleted, undefined],
   };
-  for (const [name, step] of Object.entries(steps)) {
-    const costs = [];
-    for (let run = 1; run <= RUNS; run++) {
-      const before = await server.usage();
-      assert.equal(...(await step(run)), name);
-      costs.push(((await server.usage()).cpu - before.cpu) / 1000);
-    }
-    record(name, median(costs));
-  }
-  await server.stop();
 }
 
-const rows = new Map();
-const record = (name, ms) => rows.set(name, [...(rows.get(name) ?? [name]), ms.toFixed(1)]);
 for (const size of SIZES) {
   const env = { MCPWRIGHT_HOME: scratchFolder() };
-  measureFiles(size, env, record);
-  await measureServer(size, env, record);
+  measureFiles(size, env);
+  await measureSteps('todo', env, table, (client) => steps(size, client));
 }
-printTable([['Server CPU, ms', ...SIZES.map((size) => `${size} todos`)], ...rows.values()]);
+table.print();
