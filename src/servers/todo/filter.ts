@@ -16,18 +16,22 @@ export interface Filter {
   notDue?: Range;
 }
 
+/** Any other filter is answered from the index alone. */
+export function readsText({ tag, query }: Filter): boolean {
+  return Boolean(tag || query);
+}
+
 export function matches(filter: Filter, dates: Dates): RawBuilder<SqlBool> {
   const { completed, deleted = false, priority, tag, overdue, query, within = {}, notDue } = filter;
-  const conditions: Expression<unknown>[] = [sql`deleted = ${Number(deleted)}`];
-  if (completed !== undefined) conditions.push(sql`completed = ${Number(completed)}`);
-  if (priority) conditions.push(sql`priority = ${PRIORITIES.indexOf(priority)}`);
+  // The index has these three before the id, so a range of ids is found in it only when all three are named.
+  // The plus sign keeps the planner from the index where every row has to be read anyway.
+  const conditions: Expression<unknown>[] = [
+    sql`${sql.raw(readsText(filter) ? '+deleted' : 'deleted')} = ${Number(deleted)}`,
+    completed === undefined ? sql`completed in (0, 1)` : sql`completed = ${Number(completed)}`,
+    priority ? sql`priority = ${PRIORITIES.indexOf(priority)}` : sql`priority in (0, 1, 2)`,
+  ];
   if (tag) conditions.push(contains('tag_keys', tagKey(tag)));
-  if (query)
-    conditions.push(
-      ...fold(query)
-        .split(/\s+/)
-        .map((word) => contains('search', word)),
-    );
+  for (const word of query ? fold(query).split(/\s+/) : []) conditions.push(contains('search', word));
   for (const [field, range] of Object.entries(within)) {
     if (range) conditions.push(inRange(field, range));
   }

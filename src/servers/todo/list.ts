@@ -3,20 +3,20 @@ import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { ToolError } from '../../author/index.ts';
 import type { Store } from '../../store/store.ts';
 import { Dates } from './dates.ts';
-import { type Filter, matches } from './filter.ts';
+import { type Filter, matches, readsText } from './filter.ts';
 import { fingerprint } from './fingerprint.ts';
 import { type Content, PRIORITIES, type Todo } from './model.ts';
 import { type Revised, TOPIC } from './news.ts';
 import { newTodo, schema, type Tables, toRow, toTodo } from './table.ts';
 
 /** Ids that one query covers. SQLite runs on the event loop, so other calls get a turn between windows. */
-const WINDOW = 2000;
+const WINDOW = { inIndex: 25_000, inRows: 2000 };
 const ROWS_PER_INSERT = 100;
 const MAX_EARLIER_VERSIONS = 50;
 
 type Window = SelectQueryBuilder<Tables, 'todos', object>;
 
-export interface Found {
+interface Found {
   todos: Todo[];
   /** Of all that match, beyond the limit too. */
   total: number;
@@ -124,8 +124,7 @@ export class TodoList {
   /** Oldest first. Past the first page nothing is counted, so that paging through a list reads it once. */
   async page(filter: Filter, limit: number, afterId = 0): Promise<Found> {
     const found: Found = { todos: [], total: 0 };
-    for await (const window of this.#windows(afterId)) {
-      const matching = window.where(matches(filter, this.dates));
+    for await (const matching of this.#matching(filter, afterId)) {
       const room = limit - found.todos.length;
       if (room === 0 && afterId > 0) break;
       const rows = room > 0 ? await matching.selectAll().orderBy('id').limit(room).execute() : [];
@@ -140,8 +139,7 @@ export class TodoList {
     const found: Found = { todos: [], total: 0 };
     const rank = (todo: Todo | undefined): number =>
       todo ? PRIORITIES.indexOf(todo.priority) : PRIORITIES.length;
-    for await (const window of this.#windows()) {
-      const matching = window.where(matches(filter, this.dates));
+    for await (const matching of this.#matching(filter)) {
       const total = await count(matching);
       const toBeat = rank(found.todos[limit - 1]);
       found.total += total;
@@ -153,24 +151,14 @@ export class TodoList {
     return found;
   }
 
-  /** Counts for several filters in one pass. */
-  async count<Name extends string>(filters: Record<Name, Filter>): Promise<Record<Name, number>> {
-    const named = Object.entries<Filter>(filters);
-    const columns = named.map(([name, filter]) =>
-      sql<number>`count(*) filter (where ${matches(filter, this.dates)})`.as(name),
-    );
-    const totals = Object.fromEntries(named.map(([name]) => [name, 0]));
-    for await (const window of this.#windows()) {
-      const row = await window.select(columns).executeTakeFirstOrThrow();
-      for (const [name, total] of Object.entries(totals)) totals[name] = total + Number(row[name]);
-    }
-    return totals as Record<Name, number>;
+  async count(filter: Filter): Promise<number> {
+    return (await this.page(filter, 0)).total;
   }
 
   /** Deleted ones too. */
   async everything(): Promise<Todo[]> {
     const todos: Todo[] = [];
-    for await (const window of this.#windows()) {
+    for await (const window of this.#windows(WINDOW.inRows)) {
       todos.push(...(await window.selectAll().orderBy('id').execute()).map(toTodo));
     }
     return todos;
@@ -202,13 +190,19 @@ export class TodoList {
     return this.#db.selectFrom('todos').where('caller', '=', this.#caller);
   }
 
-  async *#windows(afterId = 0): AsyncIterable<Window> {
+  async *#matching(filter: Filter, afterId = 0): AsyncIterable<Window> {
+    const condition = matches(filter, this.dates);
+    const size = readsText(filter) ? WINDOW.inRows : WINDOW.inIndex;
+    for await (const window of this.#windows(size, afterId)) yield window.where(condition);
+  }
+
+  async *#windows(size: number, afterId = 0): AsyncIterable<Window> {
     const { lastId } = await this.state();
-    for (let start = afterId; start < lastId; start += WINDOW) {
+    for (let start = afterId; start < lastId; start += size) {
       if (start > afterId) await yieldTurn();
       yield this.#rows()
         .where('id', '>', start)
-        .where('id', '<=', start + WINDOW);
+        .where('id', '<=', start + size);
     }
   }
 }

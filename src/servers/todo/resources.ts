@@ -46,16 +46,18 @@ function checklistLine({ id, title, completed, priority, due, overdue, tags }: S
 }
 
 async function stats(list: TodoList): Promise<object> {
-  const byPriority = Object.fromEntries(PRIORITIES.map((priority) => [priority, { priority }]));
-  const filters = { total: {}, completed: { completed: true }, overdue: { overdue: true }, ...byPriority };
-  const { total, completed, overdue, ...priorities } = await list.count(filters);
+  const byPriority: Record<string, number> = {};
+  for (const priority of PRIORITIES) byPriority[priority] = await list.count({ priority });
+  const total = Object.values(byPriority).reduce((sum, count) => sum + count);
+  const completed = await list.count({ completed: true });
+  const overdue = await list.count({ overdue: true });
   return {
     total,
     completed,
     pending: total - completed,
     overdue,
     completionRate: `${total ? Math.round((completed / total) * 1000) / 10 : 0}%`,
-    byPriority: priorities,
+    byPriority,
   };
 }
 

@@ -52,6 +52,12 @@ export const schema: StoreSchema<Tables> = {
         todos = todos.addColumn(name, 'text', (column) => column.notNull());
       }
       await todos.addPrimaryKeyConstraint('todos_key', ['caller', 'id']).execute();
+      await db.schema
+        .createIndex('todos_by_state')
+        .on('todos')
+        .columns(['caller', 'deleted', 'completed', 'priority', 'id'])
+        .columns(['due_day', 'due_at', 'completed_day', 'completed_at', 'created_day', 'created_at'])
+        .execute();
     },
   ],
 };
