@@ -1,6 +1,8 @@
 import { pipeline } from 'node:stream';
 import { constants, createUnzip } from 'node:zlib';
-import { EnvHttpProxyAgent, request } from 'undici';
+// All of undici takes three times as long to load as these two parts, and nothing else runs meanwhile.
+import request from 'undici/lib/api/api-request.js';
+import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
 import { ToolError } from '../../core/errors.ts';
 import { proxySettings } from '../../core/http.ts';
 import { MiB } from '../../core/limits.ts';
@@ -24,13 +26,14 @@ export function createTransport(env: Environment): Transport {
     async exchange({ method, url, headers, body, signal }, maxBytes) {
       // Unlike fetch, this does not refuse ports such as 6000 and 10080, where services do run.
       const options = {
+        origin: url.origin,
+        path: url.pathname + url.search,
         method,
         headers: { ...headers, 'accept-encoding': 'gzip' },
         body,
         signal,
-        dispatcher,
       };
-      const { statusCode: status, headers: received, body: raw } = await request(url, options);
+      const { statusCode: status, headers: received, body: raw } = await request.call(dispatcher, options);
       const isPacked = received['content-encoding'] === 'gzip';
       const chunks: Uint8Array[] = [];
       let size = 0;
