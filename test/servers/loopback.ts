@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
 export interface Received {
@@ -12,6 +12,7 @@ export interface Received {
   query: Record<string, string>;
   headers: IncomingHttpHeaders;
   body: string;
+  bytes: Buffer;
 }
 
 /** Returns a JSON value to send with the response's status, or `undefined` after taking the response over. */
@@ -24,7 +25,8 @@ export async function loopback(answer: Answer) {
     const { method = '', url: target = '', headers } = incoming;
     const { pathname: path, searchParams } = new URL(target, 'http://127.0.0.1');
     const query = Object.fromEntries(searchParams);
-    const request = { method, target, path, query, headers, body: await text(incoming) };
+    const bytes = await buffer(incoming);
+    const request = { method, target, path, query, headers, body: String(bytes), bytes };
     received.push(request);
     const reply = await answer(request, response);
     if (reply !== undefined)

@@ -1,5 +1,5 @@
 import type { OutputUnit, Validator } from '@cfworker/json-schema';
-import { withJsonSchema } from '../../author/index.ts';
+import { ToolError, withJsonSchema } from '../../author/index.ts';
 import { isObject } from '../../core/json.ts';
 import { type JsonSchema, resolveReference, type Schema } from '../../core/schema.ts';
 
@@ -66,6 +66,13 @@ export function argumentSchema(root: JsonSchema): Schema<Arguments> {
     { '~standard': { version: 1, vendor: 'openapi', validate } },
     root,
   );
+}
+
+export function invalid(message: string): ToolError {
+  return new ToolError(`Invalid arguments. ${message}`, {
+    hint: 'Nothing was sent.',
+    code: 'invalid_arguments',
+  });
 }
 
 /** The schemas, and all that they refer to or combine. */

@@ -1,6 +1,13 @@
 import { UsageError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { follow, type OpenApiDocument, type Security, type SecurityScheme } from './openapi.ts';
+import {
+  entriesOf,
+  type OpenApiDocument,
+  part,
+  type SecurityScheme,
+  schemeSchema,
+  securitySchema,
+} from './openapi.ts';
 import type { Settings } from './settings.ts';
 
 /** A value that the settings put in a request. */
@@ -11,19 +18,25 @@ export interface Fixed {
   value: string;
 }
 
-export interface Credentials {
+interface Credentials {
   secrets: string[];
+  ownKeys: string[];
   /** Whether a parameter is the operator's to set, and so is no argument. */
   isFixed(place: string, name: string): boolean;
   /** The configured headers, and the credentials that an operation asks for. */
-  fixedFor(security: Security | undefined): Fixed[];
+  fixedFor(security: unknown): Fixed[];
 }
 
 const BEARER: SecurityScheme = { type: 'http', scheme: 'bearer' };
 
 export function createCredentials(document: OpenApiDocument, settings: Settings): Credentials {
-  const declared = Object.entries(document.components?.securitySchemes ?? {});
-  const schemes = new Map(declared.map(([name, scheme]) => [name, follow(scheme, document)]));
+  const declared = entriesOf(Object(document.components).securitySchemes);
+  const schemes = new Map(
+    declared.map(([name, scheme]) => [
+      name,
+      part(`The security scheme "${name}"`, schemeSchema, scheme, document),
+    ]),
+  );
   const given = byScheme(settings.credentials, schemes);
   const credentials = new Map(
     given.map(([name, secret]) => [name, present(schemes.get(name) ?? BEARER, secret)]),
@@ -41,9 +54,11 @@ export function createCredentials(document: OpenApiDocument, settings: Settings)
         value.replace(/^(Bearer|Basic|Token) /i, ''),
       ),
     ],
+    ownKeys: slots.filter(({ place }) => place !== 'header').map(({ name }) => name.toLowerCase()),
     isFixed: (place, name) =>
       slots.some((slot) => slot.place === place && slot.name.toLowerCase() === name.toLowerCase()),
-    fixedFor(security = document.security) {
+    fixedFor(asked) {
+      const security = part('Its security', securitySchema, asked, document);
       // Many documents declare a scheme and never say where it applies.
       if (!security) return [...credentials.values(), ...headers];
       const options = security.map((option) =>
@@ -75,7 +90,7 @@ function present(
   { type, scheme = 'bearer', name = '', in: place = 'header' }: SecurityScheme,
   secret: string,
 ): Fixed {
-  if (type === 'apiKey') return { place, name, value: secret };
+  if (type?.toLowerCase() === 'apikey') return { place, name, value: secret };
   const value =
     scheme.toLowerCase() === 'basic'
       ? `Basic ${Buffer.from(secret).toString('base64')}`

@@ -1,24 +1,40 @@
+import { isObject } from '../../core/json.ts';
 import type { JsonSchema } from '../../core/schema.ts';
-import { follow, isJsonType, type OpenApiDocument, type Parameter, type Style } from './openapi.ts';
+import {
+  bodySchema,
+  type Encoding,
+  entriesOf,
+  follow,
+  isJsonType,
+  type OpenApiDocument,
+  type Parameter,
+  parameterSchema,
+  part,
+  type Style,
+} from './openapi.ts';
 import type { Operation } from './operations.ts';
 import { describedAs, SchemaConverter } from './schemas.ts';
+import { UPLOAD } from './uploads.ts';
 
 /** The arguments of an operation's tool, and where in the request each goes. */
 export interface Inputs {
   schema: JsonSchema;
-  /** By argument name. */
-  parameters: Map<string, Parameter>;
+  parameters: ({ argument: string; isJson: boolean } & Pick<Parameter, 'name' | 'in'> & Style)[];
   body: BodyPlan | undefined;
+  /** The service demands an `Idempotency-Key`. */
+  needsKey: boolean;
 }
 
 export interface BodyPlan {
+  /** For a raw body, all that the service takes. */
   mediaType: string;
+  kind: 'json' | 'form' | 'multipart' | 'raw';
   isRequired: boolean;
   /** The argument that holds it whole. Without one, each argument that is no parameter is a field of it. */
   argument: string | undefined;
   /** The fields that are files. */
   files: string[];
-  styles: Record<string, Style>;
+  encoding: Encoding;
 }
 
 /** Headers that route, frame or authenticate a request, which no argument may set. */
@@ -36,7 +52,8 @@ export function inputsOf(
   const converter = new SchemaConverter(document);
   const properties = new Map<string, JsonSchema>();
   const required: string[] = [];
-  const parameters = new Map<string, Parameter>();
+  const declared = parametersOf(operation, document);
+  const parameters: Inputs['parameters'] = [];
 
   function add(wanted: string, schema: JsonSchema, isRequired: boolean | undefined): string {
     let name = wanted;
@@ -46,8 +63,8 @@ export function inputsOf(
     return name;
   }
 
-  for (const parameter of parametersOf(operation, document)) {
-    const { name, in: place, content = {} } = parameter;
+  for (const parameter of declared) {
+    const { name, in: place, style, explode, content } = parameter;
     if (isFixed(place, name) || (place === 'header' && RESERVED_HEADER.test(name))) continue;
     const given = parameter.schema ?? Object.values(content)[0]?.schema;
     const schema = { ...converter.convert(given), ...describedAs(parameter.description) };
@@ -58,23 +75,35 @@ export function inputsOf(
       .slice(0, 60);
     const shown =
       portable === name ? schema : { ...schema, description: `${name}. ${schema.description ?? ''}`.trim() };
-    parameters.set(add(portable || 'value', shown, parameter.required || place === 'path'), parameter);
+    const argument = add(portable || 'value', shown, parameter.required || place === 'path');
+    parameters.push({
+      argument,
+      name,
+      in: place,
+      style,
+      explode,
+      isJson: Object.keys(content).some(isJsonType),
+    });
   }
 
   function addBody(): BodyPlan | undefined {
+    if (operation.method === 'GET' || operation.method === 'HEAD') return undefined;
     const {
-      content = {},
-      required: isRequired = false,
+      content,
+      required: isRequired,
       description,
-    } = follow(operation.requestBody, document) ?? {};
-    const mediaType = preferredType(Object.keys(content));
-    if (!mediaType || operation.method === 'GET' || operation.method === 'HEAD') return undefined;
-    const { schema, encoding: styles = {} } = content[mediaType] ?? {};
-    const isStructured = isJsonType(mediaType) || /form|\*\/\*/.test(mediaType);
-    const fields = isStructured ? fieldsOf(schema, document) : undefined;
+    } = part('Its body', bodySchema, operation.requestBody, document);
+    const declaredType = preferredType(Object.keys(content));
+    if (!declaredType) return undefined;
+    const { schema, encoding = {} } = content[declaredType] ?? {};
+    const isAnyJson = declaredType === '*/*' && !isFile(schema, document);
+    const chosenType = isAnyJson ? 'application/json' : declaredType;
+    const kind = kindOf(chosenType);
+    const mediaType = kind === 'raw' ? Object.keys(content).join(', ') : chosenType;
+    const fields = kind === 'raw' ? undefined : fieldsOf(schema, document);
     const names = Object.keys(fields?.properties ?? {});
-    const files = names.filter((name) => isFile(fields?.properties?.[name], document));
-    const plan = { mediaType: mediaType.replace('*/*', 'application/json'), isRequired, files, styles };
+    const files = kind === 'multipart' ? takeFiles(fields?.properties ?? {}, document) : [];
+    const plan = { mediaType, kind, isRequired, files, encoding };
 
     if (names.length > 0 && names.every((name) => PORTABLE_NAME.test(name) && !properties.has(name))) {
       const converted = converter.convert(fields);
@@ -83,9 +112,10 @@ export function inputsOf(
       }
       return { ...plan, argument: undefined };
     }
-    const whole = isStructured
-      ? converter.convert(schema)
-      : { type: 'string', description: `As ${mediaType}.` };
+    const whole =
+      kind === 'raw'
+        ? { ...UPLOAD, description: `${description ?? ''} As ${mediaType}.`.trim() }
+        : converter.convert(files.length > 0 ? { type: 'object', ...fields } : schema);
     return { ...plan, argument: add('body', { ...describedAs(description), ...whole }, isRequired) };
   }
 
@@ -96,21 +126,19 @@ export function inputsOf(
     ...(required.length > 0 && { required }),
     $defs: converter.definitions(),
   };
-  return { schema, parameters, body };
+  const needsKey = declared.some(({ name, required }) => required && /^idempotency-key$/i.test(name));
+  return { schema, parameters, body, needsKey };
 }
 
 /** An operation's own parameter replaces that of its path. A variable of the path may be left undeclared. */
-function parametersOf({ path, parameters = [] }: Operation, document: OpenApiDocument): Parameter[] {
+function parametersOf({ path, parameters }: Operation, document: OpenApiDocument): Parameter[] {
   const variables = Array.from(path.matchAll(/\{([^}]+)\}/g), ([, name = '']) => name);
-  const all: Parameter[] = [
+  const usable = [
     ...variables.map((name) => ({ name, in: 'path', schema: { type: 'string' } })),
-    ...parameters
-      .map((given) => follow(given, document))
-      .map((given) => ({ ...given, name: String(given.name) })),
-  ];
-  const usable = all.filter(({ name, in: place }) =>
-    place === 'path' ? variables.includes(name) : ['query', 'header', 'cookie'].includes(place),
-  );
+    ...parameters,
+  ]
+    .map((given) => part('One of its parameters', parameterSchema, given, document))
+    .filter(({ name, in: place }) => place !== 'path' || variables.includes(name));
   return [...new Map(usable.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()];
 }
 
@@ -118,31 +146,56 @@ function preferredType(types: string[]): string | undefined {
   return (
     types.find((type) => type.startsWith('application/json')) ??
     types.find(isJsonType) ??
-    types.find((type) => type.includes('form')) ??
+    types.find((type) => kindOf(type) !== 'raw') ??
     types[0]
   );
+}
+
+function kindOf(mediaType: string): BodyPlan['kind'] {
+  if (isJsonType(mediaType)) return 'json';
+  if (/^multipart\//i.test(mediaType)) return 'multipart';
+  return /^application\/x-www-form-urlencoded/i.test(mediaType) ? 'form' : 'raw';
 }
 
 /** The fields of a schema that is one closed object, with `allOf` merged; otherwise `undefined`. */
 function fieldsOf(
   given: JsonSchema | undefined,
   document: OpenApiDocument,
-  depth = 0,
+  seen = new Set<string>(),
 ): JsonSchema | undefined {
+  if (given?.$ref && seen.has(given.$ref)) return {};
+  if (given?.$ref) seen.add(given.$ref);
   const schema = follow(given, document);
-  if (!schema || schema.oneOf || schema.anyOf || schema.additionalProperties || depth > 10) return undefined;
-  const parts = [...(schema.allOf ?? []).map((part) => fieldsOf(part, document, depth + 1)), schema];
+  if (!isObject(schema) || schema.oneOf || schema.anyOf || schema.additionalProperties) return undefined;
+  const parts = [...[schema.allOf ?? []].flat().map((each) => fieldsOf(each, document, seen)), schema];
   if (parts.includes(undefined)) return undefined;
   const properties = new Map<string, JsonSchema>();
-  for (const [name, field] of parts.flatMap((part) => Object.entries(part?.properties ?? {}))) {
+  for (const [name, field] of parts.flatMap((each) =>
+    entriesOf<JsonSchema>(follow(each?.properties, document)),
+  )) {
     properties.set(name, { ...properties.get(name), ...field });
   }
-  const required = parts.flatMap((part) => (Array.isArray(part?.required) ? part.required : []));
+  const required = parts.flatMap((each) => (Array.isArray(each?.required) ? each.required : []));
   return { properties: Object.fromEntries(properties), required };
 }
 
+/** Gives each field that is a file, or a list of them, the schema of an upload, and returns their names. */
+function takeFiles(fields: Record<string, JsonSchema>, document: OpenApiDocument): string[] {
+  return Object.keys(fields).filter((name) => {
+    const field = follow(fields[name], document);
+    // An optional file is often written as a file or null.
+    const forms = [field, field?.anyOf, field?.oneOf].flat().map((form) => follow(form, document));
+    const isList = forms.some((form) => isFile(form?.items, document));
+    if (field?.readOnly || !(isList || forms.some((form) => isFile(form, document)))) return false;
+    fields[name] = {
+      description: field?.description,
+      ...(isList ? { type: 'array', items: UPLOAD } : UPLOAD),
+    };
+    return true;
+  });
+}
+
 function isFile(given: JsonSchema | undefined, document: OpenApiDocument): boolean {
-  const schema = follow(given, document);
-  const { format, contentMediaType } = follow(schema?.items, document) ?? schema ?? {};
-  return format === 'binary' || contentMediaType !== undefined;
+  const { type, format, contentMediaType, contentEncoding } = follow(given, document) ?? {};
+  return format === 'binary' || type === 'file' || (contentMediaType !== undefined && !contentEncoding);
 }

@@ -3,7 +3,7 @@ import { addressOf } from './document.ts';
 import type { Operation } from './operations.ts';
 import type { Settings } from './settings.ts';
 
-export interface Location {
+interface Location {
   base: URL;
   /** An operation can have a server of its own, but requests go to one host only. */
   baseFor(operation: Operation): URL;
@@ -19,16 +19,18 @@ export function locateService(operations: Operation[], settings: Settings): Loca
   return {
     base,
     baseFor(operation) {
-      const url = serverOf(operation) === main ? base : new URL(serverOf(operation), base);
-      if (url.origin === base.origin) return url;
-      throw new UsageError(`It runs at ${url.href}.`, { hint: 'To use it, add an entry with that baseUrl.' });
+      const url = serverOf(operation) === main ? base : URL.parse(serverOf(operation), base.href);
+      if (url?.origin === base.origin) return url;
+      throw new UsageError(`It runs at ${serverOf(operation)}.`, {
+        hint: 'To use it, add an entry with that baseUrl.',
+      });
     },
   };
 }
 
 function serverOf({ servers: [first] = [] }: Operation): string {
   return (
-    first?.url?.replace(/\{([^}]+)\}/g, (whole, name) => first.variables?.[name]?.default ?? whole) ?? '/'
+    first?.url.replace(/\{([^}]+)\}/g, (whole, name) => first.variables?.[name]?.default ?? whole) ?? '/'
   );
 }
 

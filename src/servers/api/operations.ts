@@ -2,33 +2,38 @@ import { UsageError } from '../../core/errors.ts';
 import { digest, isObject } from '../../core/json.ts';
 import { MAX_NAME_LENGTH, nameMatcher } from '../../core/names.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { follow, type OpenApiDocument, type OperationObject } from './openapi.ts';
+import { entriesOf, follow, type Level, levelSchema, type OpenApiDocument, part } from './openapi.ts';
+import type { Endpoint } from './routes.ts';
 import type { Settings } from './settings.ts';
 
 const METHODS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options'];
 
-export interface Operation extends OperationObject {
+export interface Operation extends Level, Endpoint {
   /** Of its tool. */
   name: string;
-  method: string;
-  path: string;
+  /** Those of its path, and then its own. */
+  parameters: unknown[];
 }
 
 /** Names are given before any operation is left out, so that the lists do not change them. */
 export function listOperations(document: OpenApiDocument): Operation[] {
-  const found = Object.entries(document.paths ?? {})
+  const top = part('The document', levelSchema, document, document);
+  const found = entriesOf(follow(document.paths, document))
     .filter(([path, item]) => !path.startsWith('x-') && isObject(item))
-    .flatMap(([path, given]) => {
-      const item = follow(given, document);
-      return METHODS.filter((method) => isObject(item[method])).map((method): Operation => {
-        const operation = follow(item[method] as OperationObject, document);
+    .flatMap(([path, item]) => {
+      const shared = part(path, levelSchema, item, document);
+      const nodes = entriesOf(follow(item, document)).filter(([, node]) => isObject(node));
+      const byMethod = new Map(nodes.map(([key, node]) => [key.toLowerCase(), node]));
+      return METHODS.filter((method) => byMethod.has(method)).map((method): Operation => {
+        const operation = part(`${method} ${path}`, levelSchema, byMethod.get(method), document);
         return {
           ...operation,
-          name: nameOf(String(operation.operationId ?? '').normalize('NFKC'), method, path),
+          name: nameOf((operation.operationId ?? '').normalize('NFKC'), method, path),
           method: method.toUpperCase(),
           path,
-          servers: [operation, item, document].find(({ servers }) => servers?.length)?.servers,
-          parameters: [...(item.parameters ?? []), ...(operation.parameters ?? [])],
+          servers: [operation, shared, top].find(({ servers }) => servers?.length)?.servers,
+          parameters: [shared.parameters ?? [], operation.parameters ?? []].flat(),
+          security: operation.security ?? top.security,
         };
       });
     });
@@ -65,7 +70,7 @@ export function selectOperations(all: Operation[], { include, exclude }: Setting
 }
 
 function labelsOf({ name, operationId = name, method, path, tags }: Operation): string[] {
-  return [name, String(operationId), `${method} ${path}`, ...[tags ?? []].flat().map((tag) => `tag:${tag}`)];
+  return [name, operationId, `${method} ${path}`, ...tags.map((tag) => `tag:${tag}`)];
 }
 
 /** An id in another script, such as 创建工单, leaves too little to be a name. */

@@ -13,7 +13,7 @@ const MAX_PARSED_LENGTH = 500_000;
 const NOT_VALID =
   'The service did not name the right character set, so each \ufffd stands for bytes that could not be read.';
 
-export interface ApiResult {
+interface ApiResult {
   status: number;
   headers?: Record<string, string>;
   body?: unknown;

@@ -1,9 +1,10 @@
 import { isObject } from '../../core/json.ts';
 import type { JsonSchema } from '../../core/schema.ts';
-import { follow, type OpenApiDocument, targetOf } from './openapi.ts';
+import { entriesOf, follow, type OpenApiDocument, targetOf } from './openapi.ts';
 
 /** Keywords that are kept as they are. What else a document holds costs a model tokens and tells it little. */
-const KEPT = ['type', 'enum', 'const', 'default', 'format', 'contentMediaType', 'uniqueItems'];
+const TYPED = { format: 'string', contentMediaType: 'string', uniqueItems: 'boolean' };
+const KEPT = ['type', 'enum', 'const', 'default', ...Object.keys(TYPED)];
 const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
 const MAX_DESCRIPTION_LENGTH = 400;
@@ -34,8 +35,12 @@ export class SchemaConverter {
       ...(isPattern(source.pattern) && { pattern: source.pattern }),
       ...this.#members(source),
     };
-    if (![schema.type ?? []].flat().every((type) => TYPES.has(type))) delete schema.type;
-    if (schema.type === 'string' && Array.isArray(schema.enum)) {
+    const types = [schema.type].flat();
+    if (types.length === 0 || !types.every((type) => TYPES.has(type as string))) delete schema.type;
+    if (!Array.isArray(schema.enum) || schema.enum.length === 0) delete schema.enum;
+    for (const [keyword, type] of Object.entries(TYPED))
+      if (typeof schema[keyword] !== type) delete schema[keyword];
+    if (schema.type === 'string' && schema.enum) {
       // YAML reads an unquoted 1 or true as what it looks like.
       schema.enum = schema.enum.map((value) => (value === null ? null : String(value)));
     }
@@ -64,11 +69,14 @@ export class SchemaConverter {
 
   #members(source: JsonSchema): JsonSchema {
     const each = (schemas: unknown[]): JsonSchema[] => schemas.map((schema) => this.convert(schema));
-    const all = Object.entries(follow(source.properties, this.#document) ?? {});
+    const all = entriesOf<JsonSchema>(follow(source.properties, this.#document));
     const writable = all.filter(([, schema]) => !follow(schema, this.#document)?.readOnly);
     // A key that cannot be given cannot be required.
-    const canBeGiven = (name: string): boolean => all.length === 0 || writable.some(([key]) => key === name);
-    const required = Array.isArray(source.required) ? source.required.filter(canBeGiven) : [];
+    const names = new Set(writable.map(([name]) => name));
+    const canBeGiven = (name: string): boolean => all.length === 0 || names.has(name);
+    const required = Array.isArray(source.required)
+      ? [...new Set(source.required.map(String))].filter(canBeGiven)
+      : [];
     // Documents often say oneOf where several can match, and a service then takes any.
     const options = source.oneOf ?? source.anyOf;
     const others = source.patternProperties ? true : source.additionalProperties;
@@ -79,17 +87,23 @@ export class SchemaConverter {
       ...(required.length > 0 && { required }),
       ...(others && { additionalProperties: others === true || this.convert(others) }),
       ...(source.items && !source.prefixItems && { items: this.convert(source.items) }),
-      ...(Array.isArray(source.prefixItems) && { prefixItems: each(source.prefixItems) }),
-      ...(Array.isArray(options) && { anyOf: each(options) }),
-      ...(Array.isArray(source.allOf) && { allOf: each(source.allOf) }),
+      ...(isList(source.prefixItems) && { prefixItems: each(source.prefixItems) }),
+      ...(isList(options) && { anyOf: each(options) }),
+      ...(isList(source.allOf) && { allOf: each(source.allOf) }),
     };
   }
+}
+
+function isList(given: unknown): given is unknown[] {
+  return Array.isArray(given) && given.length > 0;
 }
 
 export function describedAs(text: unknown, limit = MAX_DESCRIPTION_LENGTH): { description?: string } {
   const whole = typeof text === 'string' ? text.trim() : '';
   if (whole === '') return {};
-  return { description: whole.length > limit ? `${[...whole].slice(0, limit).join('')}…` : whole };
+  return {
+    description: whole.length > limit ? `${whole.slice(0, limit).replace(/\p{Surrogate}$/u, '')}…` : whole,
+  };
 }
 
 function boundsOf(source: JsonSchema): JsonSchema {

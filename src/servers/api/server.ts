@@ -1,113 +1,68 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { type Server, server, type ToolDefinition, tool } from '../../author/index.ts';
 import { LOCAL_CALLER } from '../../core/calls.ts';
-import { messageOf, UsageError } from '../../core/errors.ts';
 import { digest } from '../../core/json.ts';
 import { MiB } from '../../core/limits.ts';
 import type { Effect } from '../../core/service.ts';
 import { VERSION } from '../../core/version.ts';
-import { createHttpClient, type HttpClient, isRead } from '../http/client.ts';
+import { createHttpClient, isRead } from '../http/client.ts';
 import { guardSecrets } from '../outside/secrets.ts';
 import type { Surroundings } from '../outside/settings.ts';
 import { argumentSchema } from './arguments.ts';
-import { type Credentials, createCredentials } from './credentials.ts';
-import { loadDocument } from './document.ts';
-import { inputsOf } from './inputs.ts';
-import { locateService } from './location.ts';
-import { follow, type OpenApiDocument } from './openapi.ts';
-import { listOperations, type Operation, selectOperations } from './operations.ts';
+import { fetchDocument } from './document.ts';
+import { hasOtherFiles } from './parse.ts';
+import { makePlan, type Plan, type Route } from './plan.ts';
 import { readReply } from './reply.ts';
-import { buildRequest, type Route } from './request.ts';
-import { rivalOf } from './routes.ts';
-import { describedAs } from './schemas.ts';
+import { buildRequest, fencesOf } from './request.ts';
 import type { Settings } from './settings.ts';
 
 const MAX_REPLY_BYTES = 4 * MiB;
-const MAX_DESCRIPTION_LENGTH = 1000;
 /** A read can take a request's time, wait as long for `Retry-After`, and take it again. */
 const TIMEOUTS_PER_CALL = 3;
-
-interface Line {
-  http: HttpClient;
-  timeout: number;
-  mask(text: string): string;
-}
+/** Up to this size, reading a document is quicker than starting a thread. */
+const SMALL_DOCUMENT_BYTES = 32_000;
+const TURN_MS = 5;
 
 export async function createApi(settings: Settings, host: Surroundings): Promise<Server> {
-  const document = await loadDocument(settings, host);
-  const operations = listOperations(document);
-  const { base, baseFor } = locateService(operations, settings);
-  const credentials = createCredentials(document, settings);
+  const plan = await loadPlan(settings, host);
+  for (const details of plan.leftOut)
+    host.log.warn('An operation of the OpenAPI document is left out', details);
   const { timeout, concurrency } = settings;
-  const origins = [base, ...settings.allowedHosts].map((address) => new URL(address).origin);
+  const origins = [plan.origin, ...settings.allowedHosts].map((address) => new URL(address).origin);
   const limits = { timeout, concurrency, maxBytes: MAX_REPLY_BYTES };
   const http = createHttpClient({ service: 'the service', origins, ...limits, env: host.env });
-  const line = { http, timeout, mask: guardSecrets(credentials.secrets, host) };
+  const mask = guardSecrets(plan.secrets, host);
+  const fences = fencesOf(plan);
 
-  const tools = selectOperations(operations, settings).flatMap((operation) => {
-    try {
-      const route = routeOf(operation, operations, document, baseFor(operation), credentials);
-      return [[operation.name, toolFor(operation, route, line)] as const];
-    } catch (error) {
-      host.log.warn('An operation of the OpenAPI document is left out', {
-        operation: `${operation.method} ${operation.path}`,
-        reason: messageOf(error),
-      });
-      return [];
-    }
-  });
-  if (tools.length === 0) {
-    throw new UsageError('No operation of the OpenAPI document can be a tool.', {
-      hint: 'Check its "paths", and "include" and "exclude".',
+  const toolFor = (route: Route): ToolDefinition =>
+    tool({
+      description: route.description,
+      effect: effectOf(route.method),
+      openWorld: true,
+      timeout: timeout * TIMEOUTS_PER_CALL,
+      input: argumentSchema(route.schema),
+      async run(args, { signal, requestId, caller }) {
+        const request = buildRequest(route, fences, args, requestId && keyOf(requestId, caller.id));
+        return readReply(await http.send({ ...request, signal }), route.method, mask);
+      },
     });
+
+  const policy = { concurrency, maskPersonalData: true };
+  const service = server({ name: 'api', version: VERSION, policy, close: http.close });
+  let turnEnds = 0;
+  for (const text of plan.routes.splice(0)) {
+    if (performance.now() > turnEnds) turnEnds = await yieldTurn().then(() => performance.now() + TURN_MS);
+    const route: Route = JSON.parse(text);
+    service.add({ tools: { [route.name]: toolFor(route) } });
   }
-
-  return server({
-    name: 'api',
-    version: VERSION,
-    policy: { concurrency, maskPersonalData: true },
-    tools: Object.fromEntries(tools),
-    close: http.close,
-  });
+  return service;
 }
 
-function routeOf(
-  operation: Operation,
-  all: Operation[],
-  document: OpenApiDocument,
-  base: URL,
-  { isFixed, fixedFor }: Credentials,
-): Route {
-  const { method, path, parameters = [], security } = operation;
-  return {
-    ...inputsOf(operation, document, isFixed),
-    method,
-    base,
-    path,
-    fixed: fixedFor(security),
-    isReservedKey: (name) => name === '_method' || isFixed('query', name) || isFixed('cookie', name),
-    rivalAt: (filled) => rivalOf(operation, all, filled),
-    needsKey: parameters
-      .map((parameter) => follow(parameter, document))
-      .some(({ name, required }) => required && /^idempotency-key$/i.test(name)),
-  };
-}
-
-function toolFor(operation: Operation, route: Route, { http, timeout, mask }: Line): ToolDefinition {
-  const { summary, description, deprecated } = operation;
-  const { method, path } = route;
-  const paragraphs = new Set([deprecated && 'Deprecated.', summary, description].filter(Boolean));
-  return tool({
-    description: `${method} ${path}`,
-    ...describedAs([...paragraphs].join('\n'), MAX_DESCRIPTION_LENGTH),
-    effect: effectOf(method),
-    openWorld: true,
-    timeout: timeout * TIMEOUTS_PER_CALL,
-    input: argumentSchema(route.schema),
-    async run(args, { signal, requestId, caller }) {
-      const request = await buildRequest(route, args, requestId && keyOf(requestId, caller.id));
-      return readReply(await http.send({ ...request, signal }), method, mask);
-    },
-  });
+async function loadPlan(settings: Settings, host: Surroundings): Promise<Plan> {
+  const source = await fetchDocument(settings, host);
+  if (source.bytes.length <= SMALL_DOCUMENT_BYTES && !hasOtherFiles(source))
+    return makePlan(source, settings);
+  return (await import('./plan-thread.ts')).planInThread(source, settings);
 }
 
 /** The service sees all callers as one, and would answer one caller's "order-1" with its reply to another's. */

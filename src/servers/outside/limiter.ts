@@ -1,6 +1,6 @@
 import type { LimitFunction } from 'p-limit';
 
-export type Limiter = <T>(signal: AbortSignal, task: () => Promise<T>) => Promise<T>;
+type Limiter = <T>(signal: AbortSignal, task: () => Promise<T>) => Promise<T>;
 
 /** Runs so many tasks at once. One that is cancelled while it waits never starts. */
 export function createLimiter(concurrency: number): Limiter {

@@ -4,10 +4,7 @@ import type { Lists } from './lists.ts';
 import { fields, shownTodo, type Todo, tagList } from './model.ts';
 
 // Models often send an id that is all digits as a number.
-export const id = z.preprocess(
-  (given) => (typeof given === 'number' ? String(given) : given),
-  z.string().max(40),
-);
+const id = z.preprocess((given) => (typeof given === 'number' ? String(given) : given), z.string().max(40));
 export const timezone = zoneName.optional().describe("The user's IANA zone, if it is not the server's.");
 
 const due = z.string().trim().max(100);

@@ -6,7 +6,7 @@ interface Entry {
   loading: AbortController;
 }
 
-export type Cache = <T>(
+type Cache = <T>(
   request: { key: string; lifetime: number; signal: AbortSignal },
   load: (signal: AbortSignal) => Promise<T>,
 ) => Promise<T>;

@@ -33,7 +33,7 @@ const IMPERIAL = { temperature_unit: 'fahrenheit', wind_speed_unit: 'mph', preci
 /** The service filters by country after it counts, so ask for more than is shown. */
 const HITS_PER_SEARCH = 50;
 
-export interface OpenMeteoSettings {
+interface OpenMeteoSettings {
   baseUrl: string;
   geocodingUrl: string;
   apiKey: string | undefined;

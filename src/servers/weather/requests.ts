@@ -23,7 +23,7 @@ export interface Requests {
   close(): Promise<void>;
 }
 
-export interface RequestOptions extends Omit<HttpOptions, 'maxBytes'> {
+interface RequestOptions extends Omit<HttpOptions, 'maxBytes'> {
   /** What to do about a key that is refused. */
   keyHint: string;
   mask(text: string): string;

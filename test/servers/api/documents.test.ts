@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { pathToFileURL } from 'node:url';
+import { expect, test, vi } from 'vitest';
 import { listAll } from '../../../src/core/calls.ts';
 import { api } from '../../../src/servers/api/index.ts';
-import { tempFolder } from '../../support/files.ts';
+import { fromRoot, tempFolder } from '../../support/files.ts';
 import { loopback } from '../loopback.ts';
 import { bodyOf, documentFile, NOTES, openApi } from './open-api.ts';
 
@@ -93,6 +94,37 @@ paths:
   expect(tool?.inputSchema.properties).toEqual({ day: { type: ['string', 'null'], default: '2027-01-31' } });
 });
 
+test('reads JSON with comments, empty values, and words in another case or in quotes', async () => {
+  const text = `// Written by hand.
+  { "openapi": "3.0.0", "paths": { "/a": { "parameters": null, "GET": { "tags": "one", "security": null,
+    "parameters": [{ "name": 1, "in": "Query", "required": "false", "content": null, "schema": { "enum": null } },]
+  } } } }`;
+  const openapi = join(tempFolder({ 'api.json': text }), 'api.json');
+  const { tools, call, received } = await openApi({}, { openapi });
+  expect(tools.get_a?.inputSchema).toMatchObject({ properties: { 1: {} } });
+  await call('get_a');
+  await call('get_a', { 1: 'x' });
+  expect(received.map(({ target }) => target)).toEqual(['/v1/a', '/v1/a?1=x']);
+});
+
+test('the built package reads a large document in a thread, with the same tools and errors', async () => {
+  const built = await import(pathToFileURL(fromRoot('dist/servers.js')).href);
+  const paths = Object.fromEntries(
+    Array.from({ length: 500 }, (_, index) => [`/n${index}`, NOTES.paths['/notes']]),
+  );
+  const options = { openapi: documentFile({ paths }), baseUrl: (await loopback(() => ({}))).url };
+  const started = vi.fn();
+  process.once('worker', started);
+  const tools = await listAll(await built.api(options), 'tools/list');
+  expect(started).toHaveBeenCalled();
+  expect(tools).toHaveLength(500);
+  expect(tools).toEqual(await listAll(await api(options), 'tools/list'));
+  await expect(built.api({ ...options, exclude: ['POST /m1'] })).rejects.toMatchObject({
+    name: 'UsageError',
+    hint: expect.stringContaining('POST /n1'),
+  });
+});
+
 test('a downloaded document cannot choose another host or read other documents', async () => {
   const other = await loopback(() => ({}));
   const { url } = await loopback(({ path }) => ({
@@ -111,11 +143,21 @@ test('a downloaded document cannot choose another host or read other documents',
 test.each([
   ['{ "swagger": "2.0" }', /Swagger 2.0. Convert it/],
   ['<html></html>', /no "openapi" field/],
-  ['openapi: 3.0.0\npaths: [', /api.yaml: .*\(3:1\)/],
+  ['openapi: 3.0.0\npaths: [', /api.yaml: Line 3: This is not valid YAML/],
+  ['{ "openapi": "3.0.0",\n"paths": NaN }', /Line 2: This is not valid JSON/],
+  ['{ "openapi": "3.0.0"，"paths": {} }', /Line 1: ， is full-width/],
+  ['```yaml\nopenapi: 3.0.0\n```', /Line 1: This is a Markdown code fence/],
+  ['openapi:\u00a03.0.0\ninfo:\n  title: a', /Line 1: It has a no-break/],
+  ['\n', /It is empty/],
+  ['openapi: 3.0.0\nx-a: &a [*a]', /anchors hold themselves/],
+  [
+    'openapi: 3.0.0\nservers: [url: http://127.0.0.1]\npaths: { /a: { get: { parameters: [name: q] } } }',
+    /GET .a: One of its parameters is malformed. in: required/,
+  ],
   [Buffer.from('b2e8', 'hex'), /utf-8/i],
 ])('names what is wrong with the document %#', async (content, message) => {
   const openapi = join(tempFolder({ 'api.yaml': content }), 'api.yaml');
-  await expect(api({ openapi })).rejects.toThrow(message);
+  expect(await api({ openapi }).catch((error) => error.explanation)).toMatch(message);
 });
 
 test('baseUrl replaces the server of most operations, and one that runs elsewhere is left out', async () => {

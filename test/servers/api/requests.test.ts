@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { textOf } from '../../../src/testing/index.ts';
-import { failWith } from '../loopback.ts';
+import { failWith, type Received } from '../loopback.ts';
 import { bodyOf, NOTES, openApi, parameter } from './open-api.ts';
 
 const get = (parameters: object[], path = '/find') => ({
@@ -163,6 +163,60 @@ test('sends forms, uploads, text, and a body whose field has the name of a param
     query: { name: 'old' },
     body: '{"name":"new"}',
   });
+});
+
+const PNG = Buffer.from('89504e470d0a1a0a00ff', 'hex');
+const base64 = PNG.toString('base64');
+
+test('a multipart upload arrives with its bytes, names and types', async () => {
+  const binary = { type: 'string', format: 'binary' };
+  const properties = {
+    photo: { anyOf: [binary, { type: 'null' }] },
+    more: { type: 'array', items: binary },
+    meta: { type: 'object' },
+  };
+  const { call, received } = await openApi(post(bodyOf({ properties }, 'multipart/form-data')));
+  const more = [
+    { text: 'a\n', filename: 'a"\r\nX: 1.txt' },
+    { base64: `data:image/png;base64,${base64}`, contentType: 'image/png' },
+  ];
+  await call('send', { photo: { base64, filename: '茶.png' }, more, meta: { a: 1 } });
+  const [{ bytes, body, headers }] = received as [Received];
+  const form = await new Response(bytes, {
+    headers: { 'content-type': headers['content-type'] ?? '' },
+  }).formData();
+  const files = [form.get('photo'), ...form.getAll('more')] as File[];
+  expect(
+    await Promise.all(
+      files.map(async (file) => [file.name, file.type, Buffer.from(await file.arrayBuffer())]),
+    ),
+  ).toEqual([
+    ['茶.png', 'image/png', PNG],
+    ['a"\r\nX: 1.txt', 'text/plain', Buffer.from('a\n')],
+    ['more', 'image/png', PNG],
+  ]);
+  expect(body).toContain('name="meta"\r\nContent-Type: application/json\r\n\r\n{"a":1}');
+});
+
+test('a binary body is sent whole, as one of the types that the document names, or not at all', async () => {
+  const { call, received } = await openApi(post({ content: { 'image/png': {}, 'image/jpeg': {} } }));
+  for (const body of [
+    { base64: 'ab!d' },
+    { base64: 'abcde' },
+    { base64: 'YQ==YQ==' },
+    { base64: 'abc茶' },
+    {},
+    { base64, text: '' },
+    { base64, contentType: 'text/html' },
+  ]) {
+    expect((await call('send', { body })).error, JSON.stringify(body)).toMatch(/Nothing was sent/);
+  }
+  await call('send', { body: { base64: `${base64.slice(0, 4)}\r\n${base64.slice(4)}` } });
+  await call('send', { body: { base64, filename: 'a.JPG' } });
+  expect(received.map(({ bytes, headers }) => [bytes, headers['content-type']])).toEqual([
+    [PNG, 'image/png'],
+    [PNG, 'image/jpeg'],
+  ]);
 });
 
 test('64-bit ids go and come exactly', async () => {

@@ -43,6 +43,14 @@ test('a todos.json comes back with its ids and its unknown fields', async () => 
   expect(JSON.parse(await exportTodos(list, 'json'))).toEqual(JSON.parse(sample('todos.json')));
 });
 
+test('0 is no date, eight digits are a day, and tags can be one text', async () => {
+  const list = await newList();
+  await importTodos(list, '[{"title":"a","completedAt":0,"due":20270131,"tags":"家、 work,"}]', 'json');
+  expect(JSON.parse(await exportTodos(list, 'json'))).toMatchObject([
+    { completed: false, due: '2027-01-31', tags: ['家', 'work'] },
+  ]);
+});
+
 test('no file and no export adds duplicates, even after edits', async () => {
   const store = newStore();
   const list = await newList(store);
@@ -100,6 +108,9 @@ test.each([
   ],
   ['json', '[{"title":"Fine"},\n{"title":"a","id":9007199254740993}]', /Line 2: .*rounded/],
   ['json', '[{"title":"Fine"}\n{"title":"a"}]', /Line 2: .*comma expected/],
+  ['json', '```json\n[]\n```', /Line 1: This is a Markdown code fence/],
+  ['json', '[{"title":"Fine"},\n{"title":"a","due":46418}]', /Line 2: .*46418/],
+  ['json', '', /The file is empty/],
   ['json', '['.repeat(200), /Line 1: .*nested/],
 ] as const)('a mistake in %s is named, and nothing is imported (%#)', async (format, text, message) => {
   const list = await newList();

@@ -14,17 +14,21 @@ export function mistake(line: number, problem: string): ToolError {
   return new ToolError(`Line ${line}: ${problem}`, { code: 'invalid_file', hint: 'Nothing was imported.' });
 }
 
-export type ReadDate = (given: string | number | undefined, line: number) => Promise<When | undefined>;
+type ReadDate = (given: string | number | undefined, line: number) => Promise<When | undefined>;
 
 /** Numbers below this are Unix seconds: as milliseconds they would be before 1974. */
 const FIRST_MILLISECONDS = 1e11;
+/** And those below this are no Unix time, but a date such as 20270131. */
+const FIRST_SECONDS = 1e8;
 
 export function dateReader(dates: Dates): ReadDate {
   const calendar = new Calendar(dates.calendar.now);
   const known = new Map<string, When>();
-  return async (given, line) => {
-    if (given === undefined || given === '') return undefined;
-    if (typeof given === 'number') return Math.round(given < FIRST_MILLISECONDS ? given * 1000 : given);
+  return async (value, line) => {
+    if (value === undefined || value === '') return undefined;
+    if (typeof value === 'number' && value >= FIRST_SECONDS)
+      return Math.round(value < FIRST_MILLISECONDS ? value * 1000 : value);
+    const given = String(value);
     // What JavaScript itself writes is most of a large file, and needs none of the slower reader.
     if (/^[12]\d{3}-.*Z$/.test(given) && new Date(given).toJSON() === given) return Date.parse(given);
     if (!known.has(given)) {

@@ -3,7 +3,7 @@ import { fingerprint } from '../fingerprint.ts';
 import type { Content, Todo } from '../model.ts';
 import type { Entry } from './entry.ts';
 
-export interface Matches {
+interface Matches {
   /** The list has this version, or had it before an edit. */
   known: [Entry, Todo][];
   /** Open here and done in the file, and otherwise the same. */

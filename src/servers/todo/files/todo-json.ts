@@ -1,8 +1,9 @@
-import { parse, printParseErrorCode, visit } from 'jsonc-parser';
+import type { JSONVisitor } from 'jsonc-parser';
 import { z } from '../../../author/index.ts';
 import { isObject, setOwn } from '../../../core/json.ts';
 import { MAX_DEPTH } from '../../../core/limits.ts';
 import { describeIssues } from '../../../core/schema.ts';
+import { walkJson } from '../../outside/syntax.ts';
 import { type Dates, stampText } from '../dates.ts';
 import { fields, type Todo, tagList } from '../model.ts';
 import { dateReader, type Entry, mistake } from './entry.ts';
@@ -17,11 +18,19 @@ const record = z.object({
   description: fields.description.default(''),
   completed: z.union([z.boolean(), z.preprocess(String, z.stringbool())], 'must be true or false').optional(),
   priority: z.string().trim().toLowerCase().pipe(fields.priority).default('medium'),
-  tags: z.preprocess((tags) => (typeof tags === 'string' ? tags.split(/[,，]/) : tags), tagList).default([]),
+  tags: z
+    .preprocess(
+      (tags) => (typeof tags === 'string' ? (tags.match(/[^,，、\s][^,，、]*/g) ?? []) : tags),
+      tagList,
+    )
+    .default([]),
   due: date,
   createdAt: date,
   completedAt: date,
 });
+
+/** Some programs write 0 for a date that is not set. */
+const DATES = ['due', 'createdAt', 'completedAt'];
 
 const spelling = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, '');
 const FIELD_NAMES = new Map([
@@ -39,7 +48,7 @@ export async function* readTodoJson(text: string, dates: Dates): AsyncIterable<E
     for (const [key, value] of Object.entries(item)) {
       const name = Object.hasOwn(record.shape, key) ? key : FIELD_NAMES.get(spelling(key));
       if (!name || name in known || (name !== key && name in item)) setOwn(extra, key, value);
-      else if (value !== null && value !== '') known[name] = value;
+      else if (value !== null && value !== '' && !(value === 0 && DATES.includes(name))) known[name] = value;
     }
     const checked = record.safeParse(known);
     if (!checked.success) throw mistake(line, describeIssues(checked.error.issues).join(' '));
@@ -61,12 +70,12 @@ export async function* readTodoJson(text: string, dates: Dates): AsyncIterable<E
 
 /** The members of the file's array, or of its `todos`, each with the line on which it starts. */
 function itemsOf(text: string): { item: unknown; line: number }[] {
-  const options = { allowTrailingComma: true };
+  if (text.trim() === '') throw mistake(1, 'The file is empty.');
   const lines: number[] = [];
-  const isWrapped = text.trimStart().startsWith('{');
   let depth = 0;
   function start(line: number, path: () => (string | number)[]): void {
-    if (depth === (isWrapped ? 2 : 1) && (!isWrapped || path()[0] === 'todos')) lines.push(line + 1);
+    if (depth === 1 ? typeof path()[0] === 'number' : depth === 2 && path()[0] === 'todos')
+      lines.push(line + 1);
   }
   function open(
     _offset: number,
@@ -79,32 +88,22 @@ function itemsOf(text: string): { item: unknown; line: number }[] {
     if (++depth > MAX_DEPTH) throw mistake(line + 1, `It is nested more than ${MAX_DEPTH} levels deep.`);
   }
   const close = (): number => depth--;
-  visit(
-    text,
-    {
-      onObjectBegin: open,
-      onArrayBegin: open,
-      onObjectEnd: close,
-      onArrayEnd: close,
-      onLiteralValue(value, offset, length, line, _column, path) {
-        start(line, path);
-        if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
-        throw mistake(
-          line + 1,
-          `${text.slice(offset, offset + Math.min(length, 40))} would be rounded. Put it in quotes.`,
-        );
-      },
-      onError(code, _offset, _length, line, column) {
-        const problem = printParseErrorCode(code)
-          .replace(/\B[A-Z]/g, ' $&')
-          .toLowerCase();
-        throw mistake(line + 1, `This is not valid JSON: ${problem} at column ${column + 1}.`);
-      },
+  const visitor: JSONVisitor = {
+    onObjectBegin: open,
+    onArrayBegin: open,
+    onObjectEnd: close,
+    onArrayEnd: close,
+    onLiteralValue(value, offset, length, line, _column, path) {
+      start(line, path);
+      if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
+      throw mistake(
+        line + 1,
+        `${text.slice(offset, offset + Math.min(length, 40))} would be rounded. Put it in quotes.`,
+      );
     },
-    options,
-  );
-  const root = parse(text, [], options);
-  const items: unknown = isWrapped ? root.todos : root;
+  };
+  const root = walkJson(text, visitor, mistake);
+  const items = isObject(root) ? root.todos : root;
   if (!Array.isArray(items))
     throw mistake(1, 'The file must be an array of todos, or an object with a "todos" array.');
   return items.map((item, index) => ({ item, line: lines[index] ?? 1 }));

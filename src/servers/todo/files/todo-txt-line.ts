@@ -1,7 +1,7 @@
 import { decodeUriPart } from '../../../core/uri-template.ts';
 
 /** One line of todo.txt, with its dates still as text. */
-export interface Line {
+interface Line {
   done: boolean;
   letter?: string | undefined;
   completed?: string | undefined;
