@@ -5,6 +5,7 @@ import { clip } from '../project/page.ts';
 import { statsOf } from '../project/real-path.ts';
 import type { Repository } from './repository.ts';
 import { type GitChange, programsOf } from './run-change.ts';
+import { NUL, nulEnded } from './runner.ts';
 import { readStatus } from './status.ts';
 
 const ANY_CHANGE_HOOKS = ['post-index-change', 'reference-transaction'];
@@ -47,7 +48,7 @@ export async function planAdd(repository: Repository, { paths }: { paths: string
   return {
     programs: staged.length > 0 ? await programsOf(repository, ['post-index-change'], true) : [],
     async apply(git) {
-      const input = staged.map((path) => `${path}\0`).join('');
+      const input = nulEnded(staged);
       const output =
         input && (await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], input));
       const done =
@@ -91,7 +92,7 @@ export async function planCommit(
   repository: Repository,
   { message }: { message: string },
 ): Promise<GitChange> {
-  const staged = await repository.list([...NAMES, '--cached'], '\0');
+  const staged = await repository.list([...NAMES, '--cached'], NUL);
   if (staged.length === 0 && !(await repository.find('MERGE_HEAD'))) {
     throw new ToolError('Nothing is staged, so there is nothing to commit.', {
       hint: 'Stage changes with git_add first.',
@@ -101,7 +102,7 @@ export async function planCommit(
     const within = repository.fromTop(path);
     return within === undefined || repository.hides(within);
   });
-  const [signs] = await repository.list(['config', '--type=bool', 'commit.gpgSign'], '\n', [0, 1]);
+  const [signs] = await repository.list(['config', '--type=bool', 'commit.gpgSign'], { okCodes: [0, 1] });
   return {
     concern:
       unseen.length > 0
@@ -150,7 +151,7 @@ export async function planSwitch(
 ): Promise<GitChange> {
   const isName =
     !/^-|@\{|\0/.test(branch) &&
-    (await repository.list(['check-ref-format', '--branch', branch], '\n', [0, 128])).length > 0;
+    (await repository.list(['check-ref-format', '--branch', branch], { okCodes: [0, 128] })).length > 0;
   if (!isName)
     throw new ToolError(`${JSON.stringify(branch)} is not a valid branch name.`, {
       hint: 'Use a name such as fix/login.',
@@ -161,8 +162,8 @@ export async function planSwitch(
   const { target, remote } = create
     ? { target: startPoint ? await repository.commit(startPoint) : head }
     : await findBranch(repository, branch);
-  const base = head ?? (await repository.list(['hash-object', '-t', 'tree', '--stdin']))[0] ?? '';
-  const changed = target ? await repository.list([...NAMES, base, target], '\0') : [];
+  const base = head ?? (await repository.emptyTree());
+  const changed = target ? await repository.list([...NAMES, base, target], NUL) : [];
   const outside = changed.filter((path) => repository.fromTop(path) === undefined);
   if (outside.length > 0) {
     throw new ToolError(`Switching would change files outside the workspace: ${named(outside)}.`, {

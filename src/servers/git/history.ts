@@ -3,6 +3,7 @@ import { clip, LinePage } from '../project/page.ts';
 import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
 import { assertAllowed } from '../project/project.ts';
 import type { Repository } from './repository.ts';
+import { NUL } from './runner.ts';
 
 interface DiffArguments {
   path?: string | undefined;
@@ -56,7 +57,7 @@ export async function show(repository: Repository, args: DiffArguments & { ref: 
     repository.list(['log', '-1', format, id, '--']),
     repository.find(`${id}^`),
   ]);
-  const [base = ''] = parent ? [parent] : await repository.list(['hash-object', '-t', 'tree', '--stdin']);
+  const base = parent ?? (await repository.emptyTree());
   return changes(repository, { sides: [base, id], versions: [[base, id]], intro }, args);
 }
 
@@ -151,7 +152,7 @@ async function changes(
   { path, stat, offset }: DiffArguments,
 ): Promise<string> {
   const scope = await repository.pathspec(path || '.');
-  const fields = await repository.list([...DIFF, '--name-status', '-z', ...sides, '--', scope], '\0');
+  const fields = await repository.list([...DIFF, '--name-status', '-z', ...sides, '--', scope], NUL);
   const [shown, hidden]: [string[], string[]] = [[], []];
   for (let at = 0; at < fields.length; ) {
     const count = /^[RC]/.test(fields[at] as string) ? 2 : 1;
@@ -196,7 +197,7 @@ async function keysIn(
   ];
   const found = await Promise.all(
     versions.map((version) =>
-      repository.list(['grep', ...options, ...version, '--', ...pathspecs], '\n', [0, 1]),
+      repository.list(['grep', ...options, ...version, '--', ...pathspecs], { okCodes: [0, 1] }),
     ),
   );
   return keyHider(found.flat().join('\n'));

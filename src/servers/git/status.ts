@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { clip, pageOfLines } from '../project/page.ts';
 import { statsOf } from '../project/real-path.ts';
 import type { Repository } from './repository.ts';
+import { NUL } from './runner.ts';
 
 interface FileStatus {
   path: string;
@@ -35,7 +36,7 @@ export async function readStatus(
     '--ignore-submodules=dirty',
     `--untracked-files=${untracked}`,
   ];
-  const [header = '', ...fields] = await repository.list(['status', ...options, '--', ...pathspecs], '\0');
+  const [header = '', ...fields] = await repository.list(['status', ...options, '--', ...pathspecs], NUL);
   const files: FileStatus[] = [];
   for (let at = 0; at < fields.length; at++) {
     const field = fields[at] as string;

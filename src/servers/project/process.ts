@@ -2,7 +2,8 @@ import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
+import { setImmediate as pause } from 'node:timers/promises';
 import { MiB } from '../../core/limits.ts';
 
 export interface Launch {
@@ -13,7 +14,9 @@ export interface Launch {
   verbatim?: boolean;
 }
 
-export interface Running {
+export type Input = string | AsyncIterable<string | Buffer> | Iterable<string>;
+
+interface Running {
   stdout: Readable;
   stderr: Readable;
   /** The exit code, or 128 and the signal's number, once the process has ended and its output is read. */
@@ -29,7 +32,7 @@ process.on('exit', () => {
   for (const child of live) endTree(child, 'SIGKILL');
 });
 
-export function start({ argv, cwd, env, verbatim }: Launch, signal: AbortSignal, input = ''): Running {
+export function start({ argv, cwd, env, verbatim }: Launch, signal: AbortSignal, input: Input = ''): Running {
   signal.throwIfAborted();
   const [program = '', ...args] = argv;
   const detached = process.platform !== 'win32';
@@ -40,7 +43,8 @@ export function start({ argv, cwd, env, verbatim }: Launch, signal: AbortSignal,
     windowsHide: true,
     windowsVerbatimArguments: verbatim,
   });
-  child.stdin.on('error', () => {}).end(input);
+  // A program need not read all of its input.
+  pipeline(Readable.from(input), child.stdin, () => {});
   live.add(child);
   let deadline: NodeJS.Timeout | undefined;
 
@@ -97,6 +101,8 @@ export async function* records(running: Running, separator: string): AsyncGenera
       const batch = [rest, ...others];
       rest = batch.pop() as string;
       yield batch;
+      // Node would hand over megabytes from a fast program in one turn of the event loop.
+      await pause();
     }
     isWhole = true;
     if (rest !== '') yield [rest];

@@ -73,6 +73,11 @@ export class Project {
     openProjects.delete(this);
   }
 
+  /** The patterns that this server, or another on its root, is told to protect. */
+  get protect(): string[] {
+    return [...openProjects].flatMap(({ root, settings }) => (root === this.root && settings.protect) || []);
+  }
+
   /** Made anew for each call, because links on the way to the named files may have changed. */
   async rules(): Promise<Rules> {
     const top = `${fold(this.root.replaceAll('\\', '/')).replace(/\/$/, '')}/`;
@@ -87,8 +92,7 @@ export class Project {
       spellings(this.host.configFiles),
       spellings(this.host.moduleFiles),
     ]);
-    const peers = [...openProjects].filter(({ root }) => root === this.root);
-    const isAdded = pathMatcher(peers.flatMap(({ settings }) => settings.protect ?? []));
+    const isAdded = pathMatcher(this.protect);
     return (path, kind = 'file') => {
       const folded = fold(path);
       const whole = folded === '' ? top : `${top}${folded}/`;

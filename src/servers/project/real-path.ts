@@ -32,6 +32,14 @@ export function inside(folder: string, path: string): string | undefined {
   return way.replaceAll(sep, '/');
 }
 
+export function holds(folder: string, path: string): boolean {
+  return inside(folder, path) !== undefined;
+}
+
+export function ancestors(path: string): string[] {
+  return path === dirname(path) ? [] : [dirname(path), ...ancestors(dirname(path))];
+}
+
 /** Whether Windows would take a part of this path for a device, a stream or another file's name. */
 export function isWindowsAlias(path: string): boolean {
   return path.split('/').some((name) => /[:<>"|?*]|[. ]$/.test(name) || WINDOWS_DEVICE.test(name));

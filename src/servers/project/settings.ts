@@ -12,6 +12,7 @@ export const projectSettings = z.strictObject({
   root: z.string().min(1).optional().describe('The project folder. By default the current folder.'),
   protect: texts('More names or paths to treat as secrets, with * for any run of characters.'),
   unprotect: texts('Names or paths that look like secrets and are not, such as "test/certs/*".'),
+  allowRead: texts('Further folders that commands and hooks may read, such as "../shared-lib".'),
   allowDomains: texts('Hosts that commands and hooks may reach, such as "*.npmjs.org".'),
   passEnv: texts('Names of further environment variables for commands and hooks.'),
 });
@@ -23,10 +24,14 @@ export type Surroundings = Partial<
   Pick<BuiltinHost, 'root' | 'folder' | 'env' | 'configFiles' | 'moduleFiles'>
 >;
 
+/** A path as people write one in a config that is in `folder`. */
+export function configuredPath(path: string, folder = '.'): string {
+  return resolve(folder, path.replace(/^~(?=$|[\\/])/, homedir));
+}
+
 /** The real path of the project folder. */
 export function chooseRoot(settings: ProjectSettings, host: Surroundings): string {
-  const configured = settings.root?.replace(/^~(?=$|[\\/])/, homedir);
-  const named = host.root ?? (configured && resolve(host.folder ?? '.', configured));
+  const named = host.root ?? (settings.root && configuredPath(settings.root, host.folder));
   const hint = 'Name the project folder with --root, WORKSPACE or "root" in the config.';
   const root = realFolder(named ?? process.cwd());
   if (!root)

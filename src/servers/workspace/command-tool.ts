@@ -1,7 +1,7 @@
 import { type ToolDefinition, z } from '../../author/index.ts';
 import { judgedTool } from '../project/judged.ts';
 import type { Project } from '../project/project.ts';
-import type { Sandbox } from '../project/sandbox.ts';
+import type { Sandbox } from '../project/sandbox/sandbox.ts';
 import { isAllowed } from './plain-argv.ts';
 
 const MAX_SECONDS = 3600;

@@ -3,7 +3,7 @@ import { commandEnvironment } from '../project/environment.ts';
 import { Excerpt } from '../project/excerpt.ts';
 import { type Launch, start } from '../project/process.ts';
 import type { Project } from '../project/project.ts';
-import type { Sandbox } from '../project/sandbox.ts';
+import type { Sandbox } from '../project/sandbox/sandbox.ts';
 
 interface CommandResult {
   stdout: string;
@@ -16,7 +16,7 @@ interface CommandResult {
 
 const PROGRESS_MS = 1000;
 const SANDBOX_SYMPTOM =
-  /read-only file system|not permitted|permission denied|resolve host|EAI_AGAIN|ENOTFOUND|name resolution|network is unreachable|connect tunnel failed|resource busy/i;
+  /read-only file system|not permitted|permission denied|resolve host|EAI_AGAIN|ENOTFOUND|name resolution|network is unreachable|connect tunnel failed|resource busy|no such file|command not found|cannot find module/i;
 
 export async function runCommand(
   project: Project,
@@ -25,9 +25,6 @@ export async function runCommand(
   { signal, progress }: Context,
 ): Promise<CommandResult> {
   const confined = (await sandbox.lacking()) ? undefined : await sandbox.confine(command);
-  const hideCommitted = /\bgit\b/.test(command)
-    ? await (await import('../git/committed-secrets.ts')).committedSecretsHider(project, signal)
-    : (output: string) => output;
   const running = start(confined?.launch ?? plainShell(project, command), signal);
   const [stdout, stderr] = [new Excerpt(running.stdout), new Excerpt(running.stderr)];
   let [seconds, timedOut] = [0, false];
@@ -52,14 +49,14 @@ export async function runCommand(
   const notes = (await confined?.sweep()) ?? [];
   signal.throwIfAborted();
 
-  const output = { stdout: hideCommitted(stdout.text), stderr: hideCommitted(stderr.text) };
+  const output = { stdout: stdout.text, stderr: stderr.text };
   if (timedOut)
     notes.push(
       `Timed out after ${timeout} s, and ended with all that it started. If it needs longer, raise "timeout".`,
     );
   if (confined && exitCode !== 0 && SANDBOX_SYMPTOM.test(output.stdout + output.stderr)) {
     notes.push(
-      'The sandbox may be the cause: a command writes only in the workspace and $TMPDIR, cannot change .git or use protected files, and reaches only the hosts in the "allowDomains" setting.',
+      'The sandbox may be the cause: a command sees only the workspace, the system, toolchains and the folders in the "allowRead" setting, writes only in the workspace and $TMPDIR, cannot change .git or use protected files, and reaches only the hosts in the "allowDomains" setting.',
     );
   }
   return { ...output, exitCode, timedOut, sandboxed: confined !== undefined, notes };

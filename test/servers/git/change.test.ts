@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { tempFolder } from '../../support/files.ts';
@@ -76,7 +84,9 @@ describe.skipIf(lacksGit || isWindows || lacksSandbox())('hooks and filters', ()
   test('run in the sandbox, where they can still fix and stage files', async () => {
     const outside = tempFolder();
     const { ok, git, write, questions, text } = await openRepository({ a: '1', '.env': 'hush' });
-    const hook = `cat .env ~/.ssh/id_rsa; touch ${outside}/x .git/hooks/post-merge; echo fixed > a; git add a`;
+    const hook = `cat .env ~/.ssh/id_rsa; git show HEAD:.env > leak; touch ${outside}/x .git/hooks/post-merge
+echo fixed > a; git diff && git add -u`;
+    git('gc', '--quiet');
     write({ '.husky/pre-commit': `#!/bin/sh\n${hook}\n` }, 0o755);
     git('config', 'core.hooksPath', '.husky');
     git('config', 'user.name', 'Local Name');
@@ -91,6 +101,12 @@ describe.skipIf(lacksGit || isWindows || lacksSandbox())('hooks and filters', ()
       [],
       config,
     ]);
+    expect([
+      text('leak'),
+      git('show', 'HEAD:.env'),
+      git('ls-files', '-v'),
+      git('fsck', '--no-dangling'),
+    ]).toEqual(['[protected]\n', 'hush', 'H .env\nH a', '']);
   });
 
   test('cannot leave a link in .git for a later git to write through', async () => {
@@ -106,9 +122,12 @@ describe.skipIf(lacksGit || isWindows || lacksSandbox())('hooks and filters', ()
     expect(readFileSync(join(outside, 'file'), 'utf8')).toBe('mine');
   });
 
-  test('a failing hook stops the commit, and its output is shown', async () => {
-    const { refused, git, write } = await openRepository({ a: '1' });
-    write({ '.git/hooks/pre-commit': '#!/bin/sh\necho lint failed; exit 1\n', b: '' }, 0o755);
+  test('a failing hook stops the commit, also one kept in the home folder, and its output is shown', async () => {
+    const { refused, git, write, home } = await openRepository({ a: '1' });
+    mkdirSync(join(home, 'hooks'));
+    writeFileSync(join(home, 'hooks/pre-commit'), '#!/bin/sh\necho lint failed; exit 1\n', { mode: 0o755 });
+    git('config', '--global', 'core.hooksPath', '~/hooks');
+    write({ b: '' });
     git('add', 'b');
     expect(await refused('git_commit', { message: 'second' })).toMatch(
       /lint failed.*pre-commit hook in the sandbox/s,

@@ -35,5 +35,5 @@ export async function openRepository(files = {}, { folder = '.', ...options } = 
   git('init', '--initial-branch=main');
   if (Object.keys(files).length > 0) commit(files, '第一次');
   const root = join(top, folder);
-  return { ...(await talkTo(gitServer({ root }), root, options)), git, write, commit, home };
+  return { ...(await talkTo(gitServer({ root }), root, options)), git, write, commit, home, top };
 }

@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CLI, runCli } from '../../support/cli.ts';
 import { tempFolder } from '../../support/files.ts';
 import { lacks } from '../../support/programs.ts';
+import { openRepository } from '../git/support.ts';
 import { has, isWindows, lacksSandbox, openWorkspace, privateKey } from './support.ts';
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -95,14 +96,13 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
       '.config/gh/hosts.yml': 'hush',
       '.netrc': 'hush',
       'prod.txt': 'hush',
-      plain: 'visible',
     });
     const data = tempFolder({ 'store.db': 'hush' });
     vi.stubEnv('MCPWRIGHT_HOME', data);
     vi.stubEnv('SERVICE_LOGIN', 'hush');
     vi.stubEnv('WANTED', 'passed');
     const { run, root } = await openShell(
-      { '.env': 'hush', 'app/[id]/.env.local': 'hush', 'a/b/c/d/e/tls.key': 'hush' },
+      { plain: 'visible', '.env': 'hush', 'app/[id]/.env.local': 'hush', 'a/b/c/d/e/tls.key': 'hush' },
       { home, settings: { passEnv: ['WANTED'] } },
     );
     symlinkSync(join(home, 'prod.txt'), join(root, '.env.prod'));
@@ -140,25 +140,74 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     expect(await namesAfter({ '.cursor/mcp.json': '{"envFile": "./.env.local"}' })).toEqual(['.env']);
   });
 
-  test('sees no secret of the project next door', async () => {
-    const home = tempFolder({ 'code/shop/a': '', 'code/blog/.env': 'hush', 'code/blog/notes': 'visible' });
-    const { run } = await openShell({}, { home, root: join(home, 'code/shop') });
-    expect((await run('cat ../blog/.env ../blog/notes')).stdout).toBe('visible');
+  test("sees none of the user's other files, but toolchains and what allowRead names", async () => {
+    const elsewhere = tempFolder({ 'passwords.txt': 'hush' });
+    const home = tempFolder({
+      'code/shop/a': 'mine\n',
+      'code/blog/config/database.yml': 'hush',
+      'code/lib/index.js': 'allowed\n',
+      'code/lib/.env': 'hush',
+      'Documents/bank.txt': 'hush',
+      '.cargo/registry/crate.rs': 'known\n',
+      '.cargo/credentials.toml': 'hush',
+      'sdk/lib/part': 'installed\n',
+      'sdk/bin/tool': 'cat ~/sdk/lib/part',
+      '.gitconfig':
+        '[user]\nname = "Li \\"Secretary\\""\n[github]\ntoken = hush\n[include]\npath = work.inc\n',
+      'work.inc': '[user]\nemail = li@example.com\n',
+    });
+    chmodSync(join(home, 'sdk/bin/tool'), 0o755);
+    vi.stubEnv('PATH', `${join(home, 'sdk/bin')}:${process.env.PATH}`);
+    const settings = { allowRead: ['~/code/lib'] };
+    const { run, text } = await openShell({}, { home, root: join(home, 'code/shop'), settings });
+    const everything = await run(`grep -r . ~ ${elsewhere}; git config --list`);
+    expect(everything.stdout).not.toContain('hush');
+    expect(everything.stdout).toContain('user.name=Li "Secretary"\nuser.email=li@example.com');
+    expect((await run('cat a ../lib/index.js ~/.cargo/registry/*; tool')).stdout).toBe(
+      'mine\nallowed\nknown\ninstalled\n',
+    );
+    expect((await run('mv a ~/')).notes).toEqual([expect.stringContaining('allowRead')]);
+    expect(text('a')).toBe('mine\n');
   });
 
-  test('masks a secret that git prints from its history', async () => {
-    const { run, root } = await openShell({ '.env': 'SMS_LOGIN=hush-old\n', 'a.txt': 'SHOP_NAME=visible\n' });
-    const commitAll = 'git add -Af && git -c user.name=a -c user.email=a@example.com commit -qm change';
-    execFileSync(
-      'sh',
-      ['-c', `git init -q && ${commitAll} && echo SMS_LOGIN=hush-new > .env && ${commitAll}`],
-      {
-        cwd: root,
-      },
+  test('in a package of a larger repository, reads the other packages but not their secrets', async () => {
+    const { top } = await openRepository({ 'app/a': '', 'lib/b': 'shared\n', 'lib/deep/.env': 'hush' });
+    const { run, text } = await openShell({}, { root: join(top, 'app') });
+    const { stdout } = await run(
+      'cat ../lib/b ../lib/deep/.env; echo new > a; echo new > ../lib/b; git diff',
     );
-    const { stdout } = await run('git log -p; git show HEAD~:.env');
-    expect(stdout).toMatch(/\+SMS_LOGIN=\[masked secret.*SHOP_NAME=visible/s);
+    expect(stdout).toMatch(/^shared\n.*\+new\n$/s);
     expect(stdout).not.toContain('hush');
+    expect([text('a'), text('../lib/b')]).toEqual(['new\n', 'shared\n']);
+  });
+
+  test("cannot reach git's copies of a secret, whether packed, loose, amended away or only staged", async () => {
+    const padding = 'SHOP_NAME=the same in each version\n'.repeat(20);
+    const { root, home, git, commit, write } = await openRepository({
+      '.env': `${padding}hush 1`,
+      a: 'visible\n',
+    });
+    commit({ '.env': `${padding}hush 2`, '.npmrc': 'example', '.npmrc.example': 'example' }, 'second');
+    git('gc', '--quiet');
+    const { run } = await openShell({}, { root, home });
+    const everyObject = async () => {
+      const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
+      return Buffer.from(stdout, 'base64').toString();
+    };
+    expect(await everyObject()).not.toContain('hush');
+    commit({ 'tls.key': 'hush 3' }, 'third');
+    git('reset', '--hard', 'HEAD~');
+    write({ '.env.local': 'hush 4', a: 'changed\n' });
+    git('add', '.env.local');
+    git('reset', '--quiet');
+    const objects = await everyObject();
+    expect(objects).toMatch(/visible.*example|example.*visible/s);
+    expect(objects).not.toContain('hush');
+    expect(await run('git log -p --format=%s HEAD~ && git diff && git status --short -uno')).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringMatching(/\+\[protected\].*\+visible.*-visible\n\+changed\n M a\n$/s),
+    });
+    expect([git('show', 'HEAD:.env'), git('ls-files', '-v', '.env')]).toEqual([`${padding}hush 2`, 'H .env']);
   });
 
   test('can make a repository, but not one that would run a program later', async () => {

@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 
+export const LIBRARY = createRequire(import.meta.url).resolve('@anthropic-ai/sandbox-runtime');
+
 /**
  * The sandbox library keeps one policy for a whole process, takes over its signals, does its file work
  * synchronously and puts placeholder files in its current folder. So it runs in a process of its own, which
@@ -62,9 +64,7 @@ export class SandboxHelper {
 
   /** `scratch` is the helper's current folder, which it removes at its end. */
   constructor(config: SandboxRuntimeConfig, scratch: string, env: NodeJS.ProcessEnv) {
-    const library = pathToFileURL(
-      createRequire(import.meta.url).resolve('@anthropic-ai/sandbox-runtime'),
-    ).href;
+    const library = pathToFileURL(LIBRARY).href;
     const args = ['--input-type=module', '--eval', SCRIPT, library, JSON.stringify(config), scratch];
     this.#child = spawn(process.execPath, args, {
       cwd: scratch,

@@ -2,17 +2,16 @@ import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { ownFiles } from '../../store/own-files.ts';
-import { GIT_CREDENTIAL, gitConfigs, layoutOnly } from './git-folder.ts';
-import type { Project } from './project.ts';
-import { fold, type Protection, protectionByName } from './protection.ts';
-import { ifMissing, inside, realPathOf, statsOf } from './real-path.ts';
-import type { WrapRequest } from './sandbox-helper.ts';
-import type { Survey } from './sandbox-survey.ts';
+import { ownFiles } from '../../../store/own-files.ts';
+import type { Project } from '../project.ts';
+import { fold, protectionByName } from '../protection.ts';
+import { ancestors, holds, ifMissing, inside, realPathOf, statsOf } from '../real-path.ts';
+import { GIT_CREDENTIAL, layoutOnly } from './git-folder.ts';
+import type { WrapRequest } from './helper.ts';
+import { closedFolders, OWN_PACKAGE } from './reach.ts';
+import { having, type Survey } from './survey.ts';
 
-const OWN_FOLDER = dirname(fileURLToPath(import.meta.url));
-/** Where programs keep logins, besides the names that are secret anywhere. */
+/** Where programs keep logins, besides the names that are secret anywhere. The home folder may be the root. */
 const HOME_CREDENTIALS = `.docker .password-store .terraform.d .oci .aliyun .tccli .ossutilconfig .s3cfg .boto
   .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties
   .yarnrc.yml .composer/auth.json .cache/huggingface/token .huggingface .mcp-auth .pki .mozilla .thunderbird
@@ -22,48 +21,48 @@ const HOME_CREDENTIALS = `.docker .password-store .terraform.d .oci .aliyun .tcc
 /** Folders of every program's settings and logins, of which only these parts stay readable. */
 const SETTINGS_FOLDERS = ['.config', 'Library/Application Support'];
 const TOOL_SETTINGS = /^(?:git|go|nvm|fnm|mise|uv|pypoetry|virtualenv|fontconfig|matplotlib|jetbrains)$/i;
-/** Each secret that is hidden takes a mount. */
-const MAX_NEIGHBOURS = 200;
 /** The library would let every command write to these. */
 const LIBRARY_FOLDERS = ['/tmp/claude', '/private/tmp/claude', '~/.npm/_logs', '~/.claude/debug'];
 /** The library reads these in a path as a pattern. */
 export const WILDCARD = /[*?[\]]/g;
 
-/** What the git server adds to the rules for one run. */
-export interface Exceptions {
-  /** git folders in which all but the config and the hooks may be written. */
+/** What is known of the places around one command. */
+interface Layout {
+  survey: Survey;
+  /** The config files of the repositories in sight. */
+  configs: readonly string[];
+  /** What may be read although it is in a closed folder. */
+  readable: readonly string[];
+  /** Besides the root. In git folders, the config and the hooks stay read-only. */
+  temp: string;
   gitFolders: readonly string[];
-  /** Protected files that the user has agreed to have changed. */
+  /** git's copies of protected files. */
+  hiddenObjects: readonly string[];
   approved: readonly string[];
 }
 
-/** What one command may read and write. */
+/** What one command may read and write, and the folders that it sees as empty. */
 export async function sandboxRules(
   project: Project,
-  { found }: Survey,
-  temp: string,
-  { gitFolders, approved }: Exceptions,
-): Promise<Omit<WrapRequest, 'command'>> {
+  { survey, configs, readable, temp, gitFolders, hiddenObjects, approved }: Layout,
+): Promise<Omit<WrapRequest, 'command'> & { closed: string[] }> {
   const { root, host } = project;
-  const having = (wanted: Protection): string[] =>
-    [...found.keys()].filter((path) => found.get(path) === wanted);
-  const repositories = new Set([
-    ...having('git'),
-    ...ancestors(root).map((folder) => join(folder, '.git')),
-    ...gitFolders,
-  ]);
-  const configs = (await Promise.all([...repositories].map(gitConfigs))).flat();
-  const hidden = [...having('secret'), ...(await secretsOutside(project))];
+  const hidden = [
+    ...having(survey, 'secret'),
+    ...hiddenObjects,
+    ...(await secretsOutside(project, readable)),
+  ];
   const standIns: WrapRequest['standIns'] = [];
   for (const path of configs) {
     const content = await readFile(path);
+    hidden.push(join(dirname(path), 'git-crypt'));
     if (process.platform === 'linux' && isUtf8(content))
       standIns.push({ path, content: layoutOnly(String(content)) });
     else if (GIT_CREDENTIAL.test(String(content))) hidden.push(path);
   }
 
   const readOnly = new Set([
-    ...found.keys(),
+    ...survey.found.keys(),
     ...configs,
     ...gitFolders.flatMap((folder) => ['hooks', 'modules', 'commondir'].map((name) => join(folder, name))),
     ...(host.moduleFiles ?? []),
@@ -78,15 +77,32 @@ export async function sandboxRules(
     // A rule for a path that is not there would put a placeholder in the project.
     if (await stat(path).catch(() => false)) denyWrite.push(path);
   }
+  const allowWrite = [root, temp, ...gitFolders];
+  const closed = await closedFolders(root, readable);
+  const allowRead = [...readable, ...allowWrite].filter(
+    (path) => path.search(WILDCARD) < 0 && closed.some((folder) => holds(folder, path)),
+  );
+  // On Linux a readable folder is mounted over a writable one in it. Denying that has it mounted again.
+  const covered = allowWrite.filter(
+    (path) =>
+      process.platform === 'linux' &&
+      allowRead.some((folder) => inside(folder, path)) &&
+      !allowWrite.some((folder) => inside(folder, path)),
+  );
   // Only a rule against reading can be given as a pattern, and it stops writing too.
-  const denyRead = [...hidden, ...denyWrite.filter((path) => path.search(WILDCARD) >= 0)]
+  const denyRead = [
+    ...closed,
+    ...covered,
+    ...hidden,
+    ...denyWrite.filter((path) => path.search(WILDCARD) >= 0),
+  ]
     .filter((path) => !approved.includes(path))
     .map((path) => path.replace(WILDCARD, '?'));
-  return { filesystem: { allowWrite: [root, temp, ...gitFolders], denyWrite, denyRead }, standIns };
+  return { filesystem: { allowWrite, denyWrite, allowRead, denyRead }, standIns, closed };
 }
 
-/** The user's credentials, our data, and the secrets beside the config and in the folders around the root. */
-async function secretsOutside(project: Project): Promise<string[]> {
+/** The user's credentials, our data, and the secrets at the top of the other folders that may be in sight. */
+async function secretsOutside(project: Project, readable: readonly string[]): Promise<string[]> {
   const home = homedir();
   const byName = protectionByName();
   const listed = async (folder: string, isSecret: (name: string, isFolder: boolean) => boolean) =>
@@ -97,37 +113,22 @@ async function secretsOutside(project: Project): Promise<string[]> {
     home,
     ...ancestors(project.root),
     ...(project.host.configFiles ?? []).map(dirname),
-    ...(await neighbours(project.root, home)),
+    ...readable,
   ]);
   const found = await Promise.all([
     ...[...near]
-      .filter((folder) => inside(project.root, folder) === undefined)
+      .filter((folder) => !holds(project.root, folder))
       .map((folder) =>
         listed(folder, (name, isFolder) => byName(fold(name), isFolder ? 'folder' : 'file') === 'secret'),
       ),
     ...SETTINGS_FOLDERS.map((folder) => listed(join(home, folder), (name) => !TOOL_SETTINGS.test(name))),
   ]);
   const known = [...HOME_CREDENTIALS.split(/\s+/), '.config/git/credentials'].map((path) => join(home, path));
-  const needed = [project.root, process.execPath, OWN_FOLDER];
+  const needed = [project.root, ...readable];
   const credentials = [...known, ...found.flat()].filter((path) =>
-    needed.every((each) => inside(path, each) === undefined),
+    needed.every((each) => !holds(path, each)),
   );
   return [project.dataFolder, ...ownFiles, ...credentials];
-}
-
-/** The user's other projects. Not the home folder's own children: on macOS, a look at those prompts the user. */
-async function neighbours(root: string, home: string): Promise<string[]> {
-  const parent = dirname(root);
-  if (!inside(await realPathOf(home), parent)) return [];
-  const entries = await readdir(parent, { withFileTypes: true }).catch(() => []);
-  return entries
-    .filter((entry) => entry.isDirectory())
-    .slice(0, MAX_NEIGHBOURS)
-    .map(({ name }) => join(parent, name));
-}
-
-function ancestors(path: string): string[] {
-  return path === dirname(path) ? [] : [dirname(path), ...ancestors(dirname(path))];
 }
 
 /**
@@ -135,8 +136,8 @@ function ancestors(path: string): string[] {
  * sandbox.
  */
 async function ownPackages(root: string): Promise<string[]> {
-  if (!inside(root, OWN_FOLDER)?.includes('node_modules/')) return [];
-  const folders = new Set([dirname(OWN_FOLDER)]);
+  if (!inside(root, OWN_PACKAGE)?.includes('node_modules/')) return [];
+  const folders = new Set([OWN_PACKAGE]);
   for (const folder of folders) {
     const manifest = JSON.parse(
       (await readFile(join(folder, 'package.json'), 'utf8').catch(ifMissing)) ?? '{}',

@@ -1,11 +1,11 @@
 import { chmod, readFile, readlink, rename, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { ToolError } from '../../core/errors.ts';
+import { ToolError } from '../../../core/errors.ts';
+import type { Project } from '../project.ts';
+import { fold, type Protection } from '../protection.ts';
+import { entryPathOf, ifMissing, inside } from '../real-path.ts';
+import { walk } from '../walk.ts';
 import { gitHazards, isUsualRepository } from './git-folder.ts';
-import type { Project } from './project.ts';
-import { fold, type Protection } from './protection.ts';
-import { entryPathOf, ifMissing, inside } from './real-path.ts';
-import { walk } from './walk.ts';
 
 /** Everything protected that is in the project at one moment, by absolute path. */
 export interface Survey {
@@ -21,8 +21,10 @@ const PACKAGES = /(?:^|\/)(?:node_modules|site-packages)$/;
 const MAX_ENTRIES = 2_000_000;
 const MAX_NAMED = 20;
 
-export async function survey(project: Project, gitFolders: readonly string[]): Promise<Survey> {
+/** `top` is the root, or the work tree around it. */
+export async function survey(project: Project, top: string, gitFolders: readonly string[]): Promise<Survey> {
   const rules = await project.rules();
+  const prefix = top === project.root ? '' : `${inside(top, project.root)}/`;
   const [found, links] = [new Map<string, Protection>(), new Map<string, string>()];
   let count = 0;
   const visit: Parameters<typeof walk>[1] = (path, kind) => {
@@ -32,15 +34,19 @@ export async function survey(project: Project, gitFolders: readonly string[]): P
       });
     }
     if (kind === 'folder' && PACKAGES.test(path)) return false;
-    const protection = rules(path, kind);
-    if (protection) found.set(join(project.root, path), protection);
-    if (protection && kind === 'link') links.set(join(project.root, path), '');
+    const protection = rules(path.startsWith(prefix) ? path.slice(prefix.length) : path, kind);
+    if (protection) found.set(join(top, path), protection);
+    if (protection && kind === 'link') links.set(join(top, path), '');
     return !protection;
   };
   // A command could make an unreadable folder readable again.
-  await walk(project.root, visit, (path) => void found.set(join(project.root, path), 'secret'));
+  await walk(top, visit, (path) => void found.set(join(top, path), 'secret'));
   for (const path of links.keys()) links.set(path, await readlink(path).catch(() => ''));
   return { found, links, hazards: (await Promise.all(gitFolders.map(gitHazards))).flat() };
+}
+
+export function having({ found }: Survey, wanted: Protection): string[] {
+  return [...found.keys()].filter((path) => found.get(path) === wanted);
 }
 
 /**

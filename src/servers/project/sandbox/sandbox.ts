@@ -1,14 +1,25 @@
 import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { messageOf, ToolError } from '../../core/errors.ts';
-import { commandEnvironment, findProgram, quote, trustedPath } from './environment.ts';
-import { Excerpt } from './excerpt.ts';
-import { type Launch, start } from './process.ts';
-import type { Project } from './project.ts';
-import { SandboxHelper, type WrapRequest } from './sandbox-helper.ts';
-import { type Exceptions, sandboxRules, WILDCARD } from './sandbox-rules.ts';
-import { setAside, survey } from './sandbox-survey.ts';
+import { messageOf, ToolError } from '../../../core/errors.ts';
+import { commandEnvironment, findProgram, quote, trustedPath } from '../environment.ts';
+import { Excerpt } from '../excerpt.ts';
+import { type Launch, start } from '../process.ts';
+import type { Project } from '../project.ts';
+import { gitView } from './git-view.ts';
+import { SandboxHelper, type WrapRequest } from './helper.ts';
+import { type Reach, reachOf } from './reach.ts';
+import { sandboxRules, WILDCARD } from './rules.ts';
+import { setAside, survey } from './survey.ts';
+
+/** What the git server adds to the rules for one run. */
+interface Exceptions {
+  /** git folders in which all but the config and the hooks may be written. */
+  gitFolders: readonly string[];
+  /** Protected files that the user has agreed to have changed. */
+  approved: readonly string[];
+  readable: readonly string[];
+}
 
 interface Confined {
   launch: Launch;
@@ -20,15 +31,21 @@ interface Session {
   helper: SandboxHelper;
   shell: string;
   path: string;
+  scratch: string;
   temp: string;
+  reach: Reach;
 }
 
 const PROXY_VARIABLE = /^(?:https?|no)_proxy$/i;
+/** The variable that carries the command, so that none of its text is among bubblewrap's options. */
+const SCRIPT = 'MCPWRIGHT_SCRIPT';
 const PROBE_MS = 30_000;
 
 /** Runs the project's code under bubblewrap on Linux and Seatbelt on macOS. */
 export class Sandbox {
   readonly #project: Project;
+  /** Reading a long history outlasts a cancelled call, so that the next call finds it done. */
+  readonly #lifetime = new AbortController();
   #session: Promise<Session | string> | undefined;
   #lacking: Promise<string | undefined> | undefined;
 
@@ -47,23 +64,36 @@ export class Sandbox {
 
   async confine(
     command: string,
-    exceptions: Exceptions = { gitFolders: [], approved: [] },
+    exceptions: Exceptions = { gitFolders: [], approved: [], readable: [] },
   ): Promise<Confined> {
     const project = this.#project;
     const session = await this.#open();
     if (typeof session === 'string') throw cannotStart(session);
     // Only a folder that exists can be hidden, and a command must not be the one to make it.
     await mkdir(project.dataFolder, { recursive: true, mode: 0o700 }).catch(() => {});
-    const look = () => survey(project, exceptions.gitFolders);
-    const before = await look();
-    const rules = await sandboxRules(project, before, session.temp, exceptions);
-    const launch = await this.#launch(session, { command, ...rules }).catch((error: unknown) => {
+    const { root } = project;
+    const { gitFolders, approved } = exceptions;
+    const before = await survey(project, session.reach.top, gitFolders);
+    const git = await gitView(project, { ...session, ...exceptions, survey: before }, this.#lifetime.signal);
+    const readable = [...session.reach.readable, session.scratch, ...exceptions.readable, ...git.readable];
+    const layout = { ...session, ...exceptions, ...git, survey: before, readable };
+    const { closed, ...rules } = await sandboxRules(project, layout);
+    // A closed folder is an empty one in memory. Left writable, it would swallow what is moved into it.
+    const mounts = [
+      ...closed.flatMap((folder) => ['--remount-ro', folder]),
+      ...git.swaps.flatMap((pair) => ['--ro-bind', ...pair]),
+    ];
+    const launch = await this.#launch(session, { command, ...rules }, git.env, mounts).catch((error) => {
       throw cannotStart(messageOf(error));
     });
-    return { launch, sweep: async () => setAside(project, before, await look(), exceptions.approved) };
+    return {
+      launch,
+      sweep: async () => setAside(project, before, await survey(project, root, gitFolders), approved),
+    };
   }
 
   async close(): Promise<void> {
+    this.#lifetime.abort();
     const session = await this.#session;
     if (typeof session === 'object') session.helper.close();
   }
@@ -87,6 +117,7 @@ export class Sandbox {
       return 'bubblewrap is not installed';
 
     const { rgPath } = await import('@vscode/ripgrep');
+    const reach = await reachOf(this.#project, path, this.#lifetime.signal);
     const scratch = await realpath(await mkdtemp(join(tmpdir(), 'mcpwright-')));
     const temp = join(scratch, 'tmp');
     await mkdir(temp);
@@ -97,9 +128,10 @@ export class Sandbox {
       ...Object.fromEntries(proxies),
       PATH: path,
       HOME: homedir(),
-      TMPDIR: dirname(scratch),
+      // On Linux commands must see the proxy's sockets. On macOS a longer path would not fit one.
+      TMPDIR: process.platform === 'linux' ? scratch : dirname(scratch),
     });
-    const session = { helper, shell, path, temp };
+    const session = { helper, shell, path, scratch, temp, reach };
     try {
       // Containers and some distributions forbid the namespaces that it needs, so only trying tells.
       const launch = await this.#launch(session, { command: 'true', filesystem, standIns: [] });
@@ -113,7 +145,12 @@ export class Sandbox {
     }
   }
 
-  async #launch({ helper, shell, path, temp }: Session, request: WrapRequest): Promise<Launch> {
+  async #launch(
+    { helper, shell, path, temp }: Session,
+    request: WrapRequest,
+    variables: Record<string, string> = {},
+    mounts: string[] = [],
+  ): Promise<Launch> {
     // The project's own PATH takes effect only inside. Caches in the home folder cannot be written.
     const inner = {
       PATH: process.env.PATH ?? path,
@@ -121,20 +158,31 @@ export class Sandbox {
       XDG_CACHE_HOME: join(temp, 'cache'),
       npm_config_cache: join(temp, 'cache', 'npm'),
       GOCACHE: join(temp, 'cache', 'go-build'),
+      ...variables,
     };
     const exports = Object.entries(inner).map(([name, value]) => `${name}=${quote(value)}`);
-    const wrapped = await helper.wrap({
-      ...request,
-      command: `export ${exports.join(' ')}; ${request.command}`,
-    });
-    const env = { ...commandEnvironment(this.#project), PATH: path };
+    const wrapped = await helper.wrap({ ...request, command: `eval "$${SCRIPT}"` });
+    const script = `unset ${SCRIPT}; export ${exports.join(' ')}; ${request.command}`;
+    const env = { ...commandEnvironment(this.#project), PATH: path, [SCRIPT]: script };
     // A top-level bash reads ~/.bashrc when its input is a socket, as Node's pipes are: hence --norc and SHLVL.
     return {
-      argv: [shell, '--norc', '-c', `exec ${wrapped}`],
+      argv: [
+        shell,
+        '--norc',
+        '-c',
+        `exec ${process.platform === 'linux' ? withMounts(wrapped, mounts) : wrapped}`,
+      ],
       cwd: this.#project.root,
       env: { ...env, SHLVL: '1' },
     };
   }
+}
+
+/** The library has no way to add options for bubblewrap. This one of its own follows all its mounts. */
+function withMounts(wrapped: string, mounts: string[]): string {
+  const at = wrapped.lastIndexOf(' --unshare-pid ');
+  if (at < 0) throw new Error('its library wrote an unexpected command');
+  return [wrapped.slice(0, at), ...mounts.map(quote), wrapped.slice(at)].join(' ');
 }
 
 function cannotStart(reason: string): ToolError {

@@ -1,9 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { statsOf } from './real-path.ts';
-import { walk } from './walk.ts';
+import type { Setting } from '../../git/runner.ts';
+import { statsOf } from '../real-path.ts';
+import { walk } from '../walk.ts';
 
 export const GIT_CREDENTIAL = /:\/\/[^\s/]*@|extraheader|credential|token|passw|smtppass|secret|api-?key/i;
+/** Without these a commit would be wrong, even if one holds a word such as "secretary". */
+const NEEDED_KEY = /^(?:user|author|committer|filter|lfs\.extension|hook|safe)\.|^core\.hookspath$/;
 
 const LAYOUT_KEYS =
   `repositoryformatversion bare worktree worktreeconfig filemode symlinks ignorecase precomposeunicode
@@ -31,6 +34,23 @@ export async function gitConfigs(gitFolder: string): Promise<string[]> {
 /** git cannot start without its config, so commands get one that has only the layout of the repository. */
 export function layoutOnly(config: string): string {
   return ['[core]', ...config.split('\n').filter((line) => LAYOUT_LINE.test(line)), ''].join('\n');
+}
+
+/** The settings that git may have in the sandbox: none that holds a login, or names a file that may. */
+export function harmlessSettings(settings: readonly Setting[]): Setting[] {
+  return settings.filter(
+    ([key, value]) =>
+      NEEDED_KEY.test(key) || !(key.startsWith('include') || GIT_CREDENTIAL.test(`${key} ${value}`)),
+  );
+}
+
+export function configText(settings: readonly Setting[]): string {
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  const entries = settings.map(([key, value]) => {
+    const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
+    return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n${name} = ${quoted(value)}\n`;
+  });
+  return entries.join('');
 }
 
 /** What could lead a git outside the sandbox astray. Through a link, it would write to any file. */

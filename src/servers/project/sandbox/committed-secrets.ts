@@ -1,0 +1,95 @@
+import { readFile } from 'node:fs/promises';
+import { basename, dirname, join, posix } from 'node:path';
+import { MiB } from '../../../core/limits.ts';
+import { type Git, NUL } from '../../git/runner.ts';
+import { inside, statsOf } from '../real-path.ts';
+
+/** What is known of the protected files in one repository. Each look goes on from the last. */
+export interface Findings {
+  /** The commits whose history has been read, and where a shallow clone ended then. */
+  tips: string[];
+  shallow: string;
+  /** The blobs that hold protected files. */
+  secrets: string[];
+  /** Blobs that equal a protected file, and are committed under another name: a `.env` that is the example. */
+  published: string[];
+  /** Protected files that git compares with the work tree. */
+  tracked: string[];
+}
+
+export const NO_FINDINGS: Findings = { tips: [], shallow: '', secrets: [], published: [], tracked: [] };
+
+const INDEX_ENTRY = /^(.) \d+ (\w+) \d\t(.*)$/s;
+const lines = (items: Iterable<string>): string => [...items].map((item) => `${item}\n`).join('');
+
+/** Looks in all history, the reflog and the index, and for `files` that were once staged and never committed. */
+export async function findCommittedSecrets(
+  git: Git,
+  gitFolder: string,
+  files: readonly string[],
+  known: Findings,
+): Promise<Findings> {
+  const prefix = (basename(gitFolder) === '.git' && inside(git.project.root, dirname(gitFolder))) || '';
+  const hides = (path: string): boolean => git.hides(prefix ? posix.join(prefix, path) : path);
+  const [suspects, open] = [new Set<string>(), new Set(known.published)];
+  const tracked: string[] = [];
+  for await (const batch of git.stream(['ls-files', '--stage', '-v', '-z'], NUL)) {
+    for (const entry of batch) {
+      const [, tag, id = '', path = ''] = INDEX_ENTRY.exec(entry) ?? [];
+      const isSecret = hides(path);
+      (isSecret ? suspects : open).add(id);
+      if (isSecret && tag === 'H') tracked.push(path);
+    }
+  }
+
+  const copies = await blobsAmong(git, await idsOf(git, files));
+  const unnamed = new Set(
+    copies.filter((id) => !open.has(id) && !suspects.has(id) && !known.secrets.includes(id)),
+  );
+  const shallow = await readFile(join(gitFolder, 'shallow'), 'utf8').catch(() => '');
+  const done = unnamed.size === 0 && shallow === known.shallow ? known.tips : [];
+  const tips = await git.list(['rev-list', '--no-walk', '--all', '--reflog']);
+  const walk = ['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', '--stdin'];
+  for await (const batch of git.stream(walk, { input: lines([...tips, ...done.map((id) => `^${id}`)]) })) {
+    for (const entry of batch) {
+      const space = entry.indexOf(' ');
+      if (space < 0) continue;
+      const id = entry.slice(0, space);
+      if (hides(entry.slice(space + 1))) suspects.add(id);
+      else if (unnamed.has(id)) open.add(id);
+    }
+  }
+  const found = await blobsAmong(
+    git,
+    [...suspects, ...unnamed].filter((id) => !open.has(id)),
+  );
+  const published = new Set([...known.published, ...[...copies, ...suspects].filter((id) => open.has(id))]);
+  return {
+    tips,
+    shallow,
+    tracked,
+    secrets: [...new Set([...known.secrets, ...found])],
+    published: [...published],
+  };
+}
+
+async function idsOf(git: Git, paths: readonly string[]): Promise<string[]> {
+  const files: string[] = [];
+  for (const path of paths) {
+    const stats = await statsOf(path).catch(() => undefined);
+    if (stats?.isFile() && stats.size < MiB && !path.includes('\n')) files.push(path);
+  }
+  if (files.length === 0) return [];
+  // It stops at a file that it cannot read, which it cannot have staged either.
+  return git.list(['hash-object', '--no-filters', '--stdin-paths'], {
+    input: lines(files),
+    okCodes: [0, 128],
+  });
+}
+
+/** Those that the repository has, and that are files with something in them. */
+async function blobsAmong(git: Git, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const present = await git.list(['cat-file', '--batch-check'], { input: lines(ids) });
+  return present.flatMap((line) => /^(\w+) blob [1-9]/.exec(line)?.[1] ?? []);
+}
