@@ -19,6 +19,7 @@ export interface Engine {
   run(text: string, values?: readonly unknown[]): Promise<RawResult>;
   tableNames(db: Kysely<unknown>): Promise<string[]>;
   lock(transaction: QueryExecutorProvider, name: string): Promise<void>;
+  skipSync(transaction: QueryExecutorProvider): Promise<unknown>;
   /** Keeps other processes from changing the tables until the transaction ends. */
   lockLayout(transaction: Kysely<unknown>): Promise<void>;
   close(): Promise<void>;

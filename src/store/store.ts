@@ -19,6 +19,8 @@ export interface Store {
   open<Tables>(schema: StoreSchema<Tables>): Promise<Kysely<Tables>>;
   /** Makes other transactions that lock this name wait until this one ends. For what has no row to lock. */
   lock(transaction: QueryExecutorProvider, name: string): Promise<void>;
+  /** Lets this transaction commit without waiting for the disk, for what a power cut may take. */
+  skipSync(transaction: QueryExecutorProvider): Promise<unknown>;
   /** Runs the engine's own SQL on the store's connections. PostgreSQL takes several statements if there are no values. */
   run(text: string, values?: readonly unknown[]): Promise<RawResult>;
   /**
@@ -83,6 +85,7 @@ export function createStore(options: StoreOptions = {}): Store {
       return ready as Promise<Kysely<Tables>>;
     },
     lock: async (transaction, name) => (await engine()).lock(transaction, name),
+    skipSync: async (transaction) => (await engine()).skipSync(transaction),
     run: async (text, values) => (await engine()).run(text, values),
     publish: (topic, message) => topics.publish(topic, message),
     listen: (topic, listener) => topics.listen(topic, listener),

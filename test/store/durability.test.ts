@@ -2,6 +2,7 @@ import { open as openFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { todo } from '../../src/servers/todo/index.ts';
+import { schema } from '../../src/servers/todo/table.ts';
 import { openStore } from '../guards/bank.ts';
 import { call, open } from '../remote/support.ts';
 import { tempFolder } from '../support/files.ts';
@@ -42,4 +43,15 @@ test('a write that does not reach the disk is not acknowledged', async () => {
   const { client, sync } = await onSlowDisk();
   sync.mockRejectedValue(new Error('EIO'));
   expect(await call(client, 'create_todo', { title: 'Second' })).toMatch(/cannot be written/);
+});
+
+test('a transaction can do without the disk, and the next one does not', async () => {
+  const { store, sync } = await onSlowDisk();
+  const db = await store.open(schema);
+  sync.mockRejectedValue(new Error('EIO'));
+  await db.transaction().execute(async (transaction) => {
+    await store.skipSync(transaction);
+    await transaction.updateTable('todos').set({ title: 'Changed' }).execute();
+  });
+  await expect(db.deleteFrom('todos').execute()).rejects.toThrow(/cannot be written/);
 });

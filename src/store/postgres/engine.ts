@@ -28,6 +28,9 @@ export function postgresEngine(address: PostgresAddress, receiver: Receiver, log
 
     lock,
 
+    // The disk is the server's, and asking would cost a round trip.
+    async skipSync() {},
+
     async lockLayout(transaction) {
       await lock(transaction, 'layout');
       // "if not exists" would ask for the right to create schemas even where an administrator made this one.

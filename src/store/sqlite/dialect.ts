@@ -19,6 +19,9 @@ import { LogSync } from './log-sync.ts';
 
 const IN_MEMORY = ':memory:';
 
+/** Not for SQLite: it tells the connection that its transaction need not be brought to the disk. */
+export const SKIP_SYNC = CompiledQuery.raw('skip sync');
+
 const READS = /^\s*(select|pragma)\b/i;
 const MAX_CACHED_STATEMENTS = 500;
 /** A larger file takes too long to check at each start; SQLite reports its damage when it gets there. */
@@ -97,6 +100,7 @@ class SqliteConnection implements DatabaseConnection {
   #damage: ToolError | undefined;
   #log: LogSync | undefined;
   #hasWritten = false;
+  #skipsSync = false;
 
   private constructor(file: string) {
     this.#db = new DatabaseSync(file);
@@ -133,6 +137,10 @@ class SqliteConnection implements DatabaseConnection {
   }
 
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    if (query === SKIP_SYNC) {
+      this.#skipsSync = true;
+      return { rows: [] };
+    }
     for (let waited = 0, pause = 1; ; waited += pause, pause = Math.min(pause * 2, 20)) {
       if (this.#damage) throw this.#damage;
       try {
@@ -163,8 +171,10 @@ class SqliteConnection implements DatabaseConnection {
   }
 
   makeDurable(): Promise<void> | undefined {
-    if (!this.#hasWritten) return undefined;
+    const isNeeded = this.#hasWritten && !this.#skipsSync;
     this.#hasWritten = false;
+    this.#skipsSync = false;
+    if (!isNeeded) return undefined;
     return this.#log?.flush().catch((cause: unknown) => Promise.reject(cannotWrite(cause)));
   }
 

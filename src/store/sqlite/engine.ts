@@ -1,6 +1,6 @@
 import { CompiledQuery, Kysely, sql } from 'kysely';
 import type { Engine } from '../engine.ts';
-import { sqliteDialect } from './dialect.ts';
+import { SKIP_SYNC, sqliteDialect } from './dialect.ts';
 
 export function sqliteEngine(file: string): Engine {
   const db = new Kysely<unknown>({ dialect: sqliteDialect(file) });
@@ -21,6 +21,7 @@ export function sqliteEngine(file: string): Engine {
         where type = 'table' and name not glob 'sqlite_*' order by rowid`.execute(reader);
       return rows.map(({ name }) => name);
     },
+    skipSync: (transaction) => transaction.getExecutor().executeQuery(SKIP_SYNC),
     // Every transaction already holds the lock on the whole file.
     async lock() {},
     async lockLayout() {},
