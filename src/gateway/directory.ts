@@ -1,9 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Prompt, Tool } from '@modelcontextprotocol/server';
 import { type CallOptions, createCall } from '../core/calls.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
+import { type Page, pageOf } from '../core/paging.ts';
 import type { Gather } from './gather.ts';
-import type { Member, NamedKind } from './member.ts';
+import { LONG_LIST, type Member, type NamedKind } from './member.ts';
 
 export interface Route {
   member: Member;
@@ -19,8 +21,10 @@ export class Directory {
   readonly #log: Log | undefined;
   #routes: Map<string, Route> | undefined;
   #clashes = new Map<string, UsageError>();
-  /** Who had each name in the last list. A server that takes up such a name later does not get it. */
-  #holders = new Map<string, Member>();
+  /** The routes of the last list. A server that takes up one of their names later does not get it. */
+  #listed = new Map<string, Route>();
+  /** The list that somebody is paging through. */
+  #paging: { caller: string; items: (Tool | Prompt)[] } | undefined;
 
   constructor(kind: NamedKind, members: readonly Member[], gather: Gather, log: Log | undefined) {
     this.#kind = kind;
@@ -36,13 +40,23 @@ export class Directory {
 
   forget(): void {
     this.#routes = undefined;
+    this.#paging = undefined;
+  }
+
+  async page(cursor: string | undefined, options: CallOptions): Promise<Page<Tool | Prompt>> {
+    const caller = JSON.stringify(options.caller);
+    const items = cursor && this.#paging?.caller === caller ? this.#paging.items : await this.list(options);
+    const page = pageOf(items, cursor);
+    this.#paging = page.nextCursor ? { caller, items } : undefined;
+    return page;
   }
 
   async list(options: CallOptions): Promise<(Tool | Prompt)[]> {
     const lists = await this.#gather(this.#members, (member) => member.list(this.#kind, options));
+    if ([...lists.values()].some(({ length }) => length > LONG_LIST)) await setImmediate();
     const { routes } = this;
     for (const clash of this.#clashes.values()) throw clash;
-    this.#holders = new Map([...routes].map(([name, { member }]) => [name, member]));
+    this.#listed = routes;
     return [...lists].flatMap(([member, items]) =>
       items.filter(({ name }) => routes.get(name)?.member === member),
     );
@@ -92,7 +106,7 @@ export class Directory {
       for (const [original, name] of member.names[this.#kind]) {
         if (!member.offers(this.#kind, original, name)) continue;
         const rival = routes.get(name)?.member;
-        const holder = this.#holders.get(name);
+        const holder = this.#listed.get(name)?.member;
         if (!rival || holder === member) routes.set(name, { member, original });
         if (!rival) continue;
         const clash = this.#describeClash(name, rival, member);

@@ -101,10 +101,16 @@ export function gateway(entries: GatewayEntries, options: GatewayOptions = {}): 
 
   return {
     info,
-    async handle<M extends Method>(given: Call<M>) {
+    handle<M extends Method>(given: Call<M>) {
       const call = given as AnyCall;
-      const view = viewFor(call);
-      return (await (call.method === 'tools/call' ? view.callTool(call) : view.handle(call))) as Outcome<M>;
+      try {
+        const view = viewFor(call);
+        return (call.method === 'tools/call' ? view.callTool(call) : view.handle(call)) as Promise<
+          Outcome<M>
+        >;
+      } catch (error) {
+        return Promise.reject(error);
+      }
     },
     locate(call) {
       const found = viewFor(call).locate(call);

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Prompt, Tool } from '@modelcontextprotocol/server';
 import { type CallOptions, LOCAL_CALLER, listAll } from '../core/calls.ts';
 import { LISTS } from '../core/changes.ts';
@@ -7,6 +8,9 @@ import { nameMatcher } from '../core/names.ts';
 import type { Call, Destination, ServerInfo, Service, ToolInfo } from '../core/service.ts';
 import type { GatewayEntry, ToolOverride } from './entry.ts';
 import { ResourceIndex } from './resource-index.ts';
+
+/** After the work on a longer list than this, other calls get a turn. */
+export const LONG_LIST = 1000;
 
 export type NamedKind = 'tools' | 'prompts';
 
@@ -39,7 +43,8 @@ export class Member {
     this.#entry = entry;
     const included = nameMatcher(entry.include ?? ['*']);
     const excluded = nameMatcher(entry.exclude ?? []);
-    this.#isOffered = (...names) => names.some(included) && !names.some(excluded);
+    this.#isOffered = (original, name) =>
+      (included(original) || included(name)) && !excluded(original) && !excluded(name);
     void this.#followChanges();
   }
 
@@ -60,10 +65,14 @@ export class Member {
       expose(this.stem, unseen, names);
       this.onRenamed(kind);
     }
-    return listed.flatMap((definition) => {
-      const name = names.get(definition.name) as string;
-      return this.offers(kind, definition.name, name) ? this.#define(kind, definition, name) : [];
-    });
+    if (listed.length > LONG_LIST) await setImmediate();
+    const offered: (Tool | Prompt)[] = [];
+    for (const definition of listed) {
+      const name = names.get(definition.name);
+      if (name && this.offers(kind, definition.name, name))
+        offered.push(this.#define(kind, definition, name));
+    }
+    return offered;
   }
 
   /** A destination inside the server, as it appears from outside. */

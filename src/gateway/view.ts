@@ -75,11 +75,11 @@ export class View {
     const more = ({ nextCursor }: { nextCursor?: string | undefined }) => (nextCursor ? { nextCursor } : {});
     switch (call.method) {
       case 'tools/list': {
-        const page = pageOf(await this.tools.list(options), call.params.cursor);
+        const page = await this.tools.page(call.params.cursor, options);
         return done({ tools: page.items as Tool[], ...more(page) });
       }
       case 'prompts/list': {
-        const page = pageOf(await this.prompts.list(options), call.params.cursor);
+        const page = await this.prompts.page(call.params.cursor, options);
         return done({ prompts: page.items as Prompt[], ...more(page) });
       }
       case 'resources/templates/list': {

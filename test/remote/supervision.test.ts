@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { describe, expect, test, vi } from 'vitest';
+import { listAll } from '../../src/core/calls.ts';
 import { createLog } from '../../src/core/log.ts';
 import { failureOf } from '../../src/core/outcomes.ts';
 import { dataFolder } from '../../src/core/paths.ts';
@@ -8,7 +10,7 @@ import { gateway } from '../../src/gateway/index.ts';
 import { textOf } from '../../src/testing/index.ts';
 import { remote } from '../../src/wire/remote/index.ts';
 import { tempFolder } from '../support/files.ts';
-import { call, isRunning, open, toolNames, unruly } from './support.ts';
+import { call, isRunning, listen, open, toolNames, unruly } from './support.ts';
 
 const trusting = { guards: { approveAll: true } };
 
@@ -227,4 +229,25 @@ describe('stopping', () => {
     await client.close();
     await expect.poll(() => server.pids().some(isRunning)).toBe(false);
   });
+});
+
+test("one malformed tool costs a 2026 server's other tools nothing, and no list passes 20,000", async () => {
+  const tools = Array.from({ length: 20_500 }, (_, index) => ({
+    name: `t${index}`,
+    inputSchema: { type: 'object' },
+  }));
+  const results = {
+    'server/discover': { supportedVersions: ['2026-07-28'], capabilities: { tools: {} } },
+    'tools/list': { tools: [{ name: 'broken', inputSchema: 'text' }, ...tools] },
+  };
+  const url = await listen(async (request, response) => {
+    const { id, method } = await json(request);
+    const result = { resultType: 'complete', ttlMs: 0, cacheScope: 'private', ...results[method] };
+    response
+      .writeHead(200, { 'content-type': 'application/json' })
+      .end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  });
+  const joined = gateway({ many: remote(url, { cache: false }) });
+  const names = (await listAll(joined, 'tools/list').finally(joined.close)).map(({ name }) => name);
+  expect([names.length, names[0], names.at(-1)]).toEqual([19_999, 'many_t0', 'many_t19998']);
 });

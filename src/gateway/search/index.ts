@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Tool } from '@modelcontextprotocol/server';
 import { effectOf } from '../../core/effects.ts';
 import { ToolError } from '../../core/errors.ts';
@@ -20,6 +21,7 @@ export interface ToolSearchOptions {
 /** Models choose badly among more tools than this. */
 const MAX_LISTED = 50;
 const MAX_SERVERS_NAMED = 40;
+const TOOLS_PER_TURN = 1000;
 
 /**
  * Lists a search tool and two call tools in place of most tools. Put it outside the guards: they then
@@ -110,7 +112,8 @@ async function shorten(
 ): Promise<Tool[]> {
   const tools = all.filter(({ name }) => !OWN_TOOLS.has(name));
   const servers = new Map<string, { isOwn: boolean; tools: Tool[] }>();
-  for (const tool of tools) {
+  for (const [position, tool] of tools.entries()) {
+    if (position % TOOLS_PER_TURN === 0) await setImmediate();
     const { server } = await service.locate({ ...call, method: 'tools/call', params: { name: tool.name } });
     const group = servers.get(server.name) ?? { isOwn: !server.thirdParty, tools: [] };
     group.tools.push(tool);

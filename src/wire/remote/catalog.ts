@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { LIST_FIELDS, type ListItems } from '../../core/calls.ts';
 import { effectOf } from '../../core/effects.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -7,7 +8,7 @@ import { isObject } from '../../core/json.ts';
 import { dataFolder } from '../../core/paths.ts';
 import type { ListKind, ToolInfo } from '../../core/service.ts';
 import { VERSION } from '../../core/version.ts';
-import { readJson, writePrivate } from './files.ts';
+import { readJson, streamPrivate } from './files.ts';
 import { fingerprint, type Target } from './target.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -34,6 +35,8 @@ interface Saved {
   lists: Lists;
 }
 
+const ITEMS_PER_WRITE = 200;
+
 export const LIST_KINDS: Record<ListMethod, ListKind> = {
   'tools/list': 'tools',
   'prompts/list': 'prompts',
@@ -50,6 +53,8 @@ export class Catalog {
   readonly #readAt = new Map<ListMethod, number>();
   readonly #upstream: Upstream;
   readonly #file: string | undefined;
+  #lastSave: Promise<void> = Promise.resolve();
+  #isSaveDue = false;
 
   constructor(upstream: Upstream, isCached: boolean) {
     this.#upstream = upstream;
@@ -69,10 +74,11 @@ export class Catalog {
     return Date.now() - (this.#readAt.get(method) ?? 0);
   }
 
-  /** Whether the list differs from the one before. */
+  /** Whether the list differs from the one before. An item that has not changed is the same object. */
   update<M extends ListMethod>(method: M, items: ListItems[M][]): boolean {
     this.#readAt.set(method, Date.now());
-    if (JSON.stringify(this.lists[method]) === JSON.stringify(items)) return false;
+    const before: unknown[] | undefined = this.lists[method];
+    if (before?.length === items.length && items.every((item, index) => item === before[index])) return false;
     this.#put(method, items);
     return true;
   }
@@ -83,21 +89,50 @@ export class Catalog {
     this.save();
   }
 
+  /** Writes the cache in the background. */
   save(): void {
-    const { target, secrets, log, name } = this.#upstream;
-    if (!this.#file || !this.greeting) return;
-    const isClean = (value: unknown): boolean => {
-      const text = JSON.stringify(value);
-      return secrets.hide(text) === text;
-    };
-    if (!isClean(this.greeting)) return;
-    const lists = Object.fromEntries(Object.entries(this.lists).filter(([, items]) => isClean(items)));
-    const saved: Saved = { stamp: stampOf(target), savedAt: Date.now(), greeting: this.greeting, lists };
-    try {
-      writePrivate(this.#file, JSON.stringify(saved));
-    } catch (error) {
-      log?.warn("The server's catalog could not be cached", { server: name, reason: messageOf(error) });
+    const { log, name: server } = this.#upstream;
+    const file = this.#file;
+    if (!file || this.#isSaveDue) return;
+    this.#isSaveDue = true;
+    this.#lastSave = this.#lastSave
+      .then(async () => {
+        this.#isSaveDue = false;
+        if (this.greeting && this.#isClean(JSON.stringify(this.greeting)))
+          await streamPrivate(file, this.#asJson());
+      })
+      .catch((error) =>
+        log?.warn("The server's catalog could not be cached", { server, reason: messageOf(error) }),
+      );
+  }
+
+  saved(): Promise<void> {
+    return this.#lastSave;
+  }
+
+  /** A `Saved`, a few items at a time. A list that repeats a secret is left out. */
+  async *#asJson(): AsyncIterable<string> {
+    const head = { stamp: stampOf(this.#upstream.target), savedAt: Date.now(), greeting: this.greeting };
+    yield `${JSON.stringify(head).slice(0, -1)},"lists":{`;
+    let comma = '';
+    for (const [method, items] of Object.entries(this.lists)) {
+      const parts: string[] = [];
+      let isClean = true;
+      for (let start = 0; isClean && start < items.length; start += ITEMS_PER_WRITE) {
+        await setImmediate();
+        const text = JSON.stringify(items.slice(start, start + ITEMS_PER_WRITE)).slice(1, -1);
+        isClean = this.#isClean(text);
+        parts.push(start > 0 ? `,${text}` : text);
+      }
+      if (!isClean) continue;
+      yield* [`${comma}"${method}":[`, ...parts, ']'];
+      comma = ',';
     }
+    yield '}}';
+  }
+
+  #isClean(text: string): boolean {
+    return this.#upstream.secrets.hide(text) === text;
   }
 
   #put(method: ListMethod, items: ListItems[ListMethod][]): void {
@@ -105,6 +140,8 @@ export class Catalog {
     if (method !== 'tools/list') return;
     this.tools = new Map(
       this.lists[method]?.map((definition) => {
+        const known = this.tools.get(definition.name);
+        if (known?.definition === definition) return [definition.name, known];
         const effect = effectOf(definition.annotations);
         const idempotent = effect === 'read' || definition.annotations?.idempotentHint === true;
         return [definition.name, { definition, effect, idempotent }];

@@ -90,9 +90,9 @@ export class Connection {
     return this.#flights.isBusy;
   }
 
-  async list<M extends ListMethod>(method: M): Promise<ListItems[M][]> {
+  async list<M extends ListMethod>(method: M, earlier?: readonly ListItems[M][]): Promise<ListItems[M][]> {
     try {
-      return await readList(this.#client, method, this.#upstream);
+      return await readList(this.#client, method, this.#upstream, earlier);
     } catch (error) {
       throw this.#explain(error, true);
     }

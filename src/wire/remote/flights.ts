@@ -9,13 +9,13 @@ import { MAX_TIMER_MS } from '../../core/limits.ts';
 import type { Call, LogEntry, Outcome } from '../../core/service.ts';
 import { ABILITIES } from '../abilities.ts';
 import { Attribution } from './attribution.ts';
-import { Flight } from './flight.ts';
+import { Cancellation } from './cancellation.ts';
+import { type Ending, Flight } from './flight.ts';
 import type { Link } from './link.ts';
 import { namesFolders } from './roots.ts';
 import type { Upstream } from './upstream.ts';
 
 const MAX_PARKED = 256;
-const MAX_SPARE = 64;
 const PARKED_MS = 10 * 60_000;
 /** How long after the handshake a server's own first `roots/list` is expected. */
 const OPENING_MS = 500;
@@ -25,7 +25,7 @@ const NO_ROOTS = { roots: [] };
 
 interface Open {
   flight: Flight;
-  cancel: AbortController;
+  cancel: Cancellation;
   expiry?: NodeJS.Timeout;
 }
 
@@ -35,8 +35,6 @@ export class Flights {
   readonly #open = new Map<number, Flight>();
   readonly #parked = new Map<string, Open>();
   readonly #attribution = new Attribution(this.#open);
-  /** Controllers that were never aborted. On Node 20 a new one costs more than routing a call does. */
-  readonly #spare: AbortController[] = [];
   #lastId = 0;
   #opening: (() => Promise<unknown>) | undefined;
   /** A server may keep the roots that it is given in place of the operator's folders, for all its callers. */
@@ -95,7 +93,6 @@ export class Flights {
     try {
       const outcome = await open.flight.round(call);
       if (open.flight.ticket) this.#park(open.flight.ticket, open);
-      else if (!open.cancel.signal.aborted && this.#spare.length < MAX_SPARE) this.#spare.push(open.cancel);
       return outcome;
     } finally {
       call.signal.removeEventListener('abort', abort);
@@ -142,7 +139,7 @@ export class Flights {
   #launch(call: Call<Action>, send: (options: RequestOptions) => Promise<Outcome<Action>>): Open {
     const id = ++this.#lastId;
     const flight = new Flight(call);
-    const cancel = this.#spare.pop() ?? new AbortController();
+    const cancel = new Cancellation();
     this.#open.set(id, flight);
     this.#attribution.started(call);
     const request = send({
@@ -155,12 +152,12 @@ export class Flights {
         if (!flight.ticket) flight.call.progress({ progress, total, message });
       },
     });
-    const land = (): void => {
+    const land = (ending: Ending): void => {
       this.#open.delete(id);
-      if (cancel.signal.aborted) this.#attribution.abandoned(flight.call);
+      if (cancel.aborted) this.#attribution.abandoned(flight.call);
+      flight.end(ending);
     };
-    request.then(land, land);
-    flight.follow(request);
+    request.then(land, (error: unknown) => land({ kind: 'failed', error }));
     return { flight, cancel };
   }
 

@@ -94,10 +94,10 @@ export class Listings {
     if (current?.connection === connection) return current.done;
     const reading = { connection, done: Promise.resolve(), isOutdated: false };
     const work = async (): Promise<void> => {
-      const isFirst = this.#catalog.lists[method] === undefined;
-      const hasChanged = this.#catalog.update(method, await connection.list(method));
+      const earlier = this.#catalog.lists[method];
+      const hasChanged = this.#catalog.update(method, await connection.list(method, earlier));
       if (hasChanged) this.#catalog.save();
-      if (hasChanged && !isFirst) this.#onChange(LIST_KINDS[method]);
+      if (hasChanged && earlier) this.#onChange(LIST_KINDS[method]);
     };
     reading.done = work().finally(() => {
       if (this.#reading.get(method) !== reading) return;

@@ -110,9 +110,10 @@ export class RemoteServer {
     return this.#changes.watch(filter, signal);
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     clearTimeout(this.#idleTimer);
-    return this.#supervisor.close();
+    await this.#supervisor.close();
+    await this.#catalog.saved();
   }
 
   status(): ServerStatus {

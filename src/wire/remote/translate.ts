@@ -47,8 +47,8 @@ export function fromUpstream(received: unknown): Outcome<Action> {
   }
   // What is public among the server's callers is not so among ours, who all share one of its credentials.
   const result = copy(given, {}, (key) => key !== '_meta' && key !== 'cacheScope');
-  const meta = copy(given._meta, {}, (key) => key !== SERVER_INFO_META_KEY);
-  if (Object.keys(meta).length > 0) result._meta = meta;
+  const meta = given._meta && copy(given._meta, {}, (key) => key !== SERVER_INFO_META_KEY);
+  if (meta && Object.keys(meta).length > 0) result._meta = meta;
   const isOfTool = Array.isArray(result.content);
   return done<Action>(isOfTool ? withText(result as Result<'tools/call'>) : (result as Result<Action>));
 }
