@@ -81,6 +81,14 @@ describe("a host's file is valid as it is", () => {
     expect(warnings).toEqual([expect.stringContaining('"futureKey"')]);
   });
 
+  it('with whatever any of its keys hides or turns off', async () => {
+    const a = { command: 'x', excludeTools: ['a'], exclude: ['b'], disabledTools: ['c'] };
+    const { entries } = await load({
+      mcpServers: { a, b: { command: 'x', enabled: false, disabled: false } },
+    });
+    expect(entries).toMatchObject([{ exclude: ['a', 'b', 'c'] }]);
+  });
+
   it('with a BOM, CRLF, comments and trailing commas', async () => {
     const text = '\ufeff{ // 注释\r\n"mcpServers": { /* x */ "待办": { "builtin": "todo", },\r\n},\r\n}\r\n';
     expect((await load(text)).entries).toMatchObject([{ name: '待办', prefix: '' }]);
@@ -178,6 +186,8 @@ describe('a mistake is reported with its place and its fix', () => {
     [withEntry('{ "command": "x", "command": "y" }'), /3:28: .*twice.*3:12/],
     [withEntry('{ "command": "C:\\Users\\me.exe" }'), /3:23: .*single backslash/],
     [withEntry('{ "command": "x", "args": ["D:\\new\\tools"] }'), /3:37: .*single backslash/],
+    [withEntry('{ "command": "x", "env": { "ID": 1234567890123456789 } }'), /3:43: .*other digits.*quotes/],
+    [withEntry('{ "command": "x", "args": [1.10] }'), /3:37: .*other digits/],
     [withEntry('{ "command"："x" }'), /3:21: ： is full-width/],
     [withEntry('{ "command": "x"，"args": [] }'), /3:26: ， is full-width/],
     [withEntry('{ "command": “x” }'), /3:23: “ is full-width/],
@@ -199,6 +209,9 @@ describe('a mistake is reported with its place and its fix', () => {
     ['KEY=“x”', /curly quotes/],
     ['set KEY=x', /shell command/],
     ['KEY=pass#word', /in quotes/],
+    ['KEY="abc\nNEXT="def"', /:1:1: .*not closed/],
+    ['DIR="C:\\data\\reports"', /line break.*single quotes/],
+    ['PEM=-----BEGIN PUBLIC KEY-----\nabc', /next lines/],
     [Buffer.from('\ufeffKEY=x', 'utf16le'), /UTF-16/],
   ])('in the .env %s', async (dotenv, message) => {
     expect(await mistakeIn({ mcpServers: {} }, { '.env': dotenv })).toMatch(message);

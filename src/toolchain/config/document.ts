@@ -1,4 +1,4 @@
-import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser';
+import { getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { UsageError } from '../../core/errors.ts';
 import { MAX_DEPTH } from '../../core/limits.ts';
 import { BACKSLASH_HINT, explainSyntax } from './syntax.ts';
@@ -7,6 +7,7 @@ import { placeIn, readText } from './text.ts';
 export type Path = readonly (string | number)[];
 
 const PATH_KEYS = ['command', 'module', 'cwd', 'envFile', 'root', 'openapi', 'store'];
+const TEXT_KEYS = ['args', 'env', 'headers'];
 const WINDOWS_PATH = /(?:^"|[=:])(?:[A-Za-z]:|\.{1,2}|~|\$\{\w+\})\\/;
 const TOO_DEEP = `The file is nested more than ${MAX_DEPTH} levels deep.`;
 
@@ -15,6 +16,7 @@ export class Document {
   readonly file: string;
   readonly text: string;
   readonly #root: Node;
+  readonly #members = new Map<Node, Map<unknown, Node>>();
 
   constructor(file: string) {
     this.file = file;
@@ -31,12 +33,12 @@ export class Document {
   }
 
   get keys(): string[] {
-    return (this.#root.children ?? []).map((property) => property.children?.[0]?.value);
+    return (this.#root.children ?? []).map((property) => String(keyOf(property)));
   }
 
   /** The top-level values with these keys. The rest of a host's file is not ours to judge. */
   pick(keys: readonly string[]): Record<string, unknown> {
-    const children = this.#root.children?.filter((property) => keys.includes(property.children?.[0]?.value));
+    const children = this.#root.children?.filter((property) => keys.includes(String(keyOf(property))));
     const picked = { ...this.#root, children };
     this.#check(picked, 0);
     return getNodeValue(picked);
@@ -44,13 +46,25 @@ export class Document {
 
   /** Where the key at `path` is, or else the nearest thing around it. */
   placeOf(path: Path): string {
-    const node = findNodeAtLocation(this.#root, [...path]);
-    if (!node) return this.placeOf(path.slice(0, -1));
-    return placeIn(this.file, this.text, (node.parent?.type === 'property' ? node.parent : node).offset);
+    let node = this.#root;
+    for (const step of path) {
+      const member = this.#membersOf(valueIn(node)).get(step);
+      if (!member) break;
+      node = member;
+    }
+    return placeIn(this.file, this.text, node.offset);
   }
 
   error(path: Path, message: string, hint?: string): UsageError {
     return new UsageError(`${this.placeOf(path)}: ${message}`, { hint });
+  }
+
+  /** A list's items by index, or an object's properties by key. */
+  #membersOf(node: Node): Map<unknown, Node> {
+    const members =
+      this.#members.get(node) ?? new Map(node.children?.map((child, at) => [keyOf(child) ?? at, child]));
+    this.#members.set(node, members);
+    return members;
   }
 
   #parse(errors: ParseError[]): Node | undefined {
@@ -62,29 +76,41 @@ export class Document {
   }
 
   /** Finds the mistakes that are valid JSON. */
-  #check(node: Node, depth: number, key = ''): void {
+  #check(node: Node, depth: number, key = '', outerKey = ''): void {
     if (depth > MAX_DEPTH) throw this.#errorAt(node.offset, TOO_DEEP);
+    const written = this.text.slice(node.offset, node.offset + node.length);
+    if (node.type === 'number' && TEXT_KEYS.includes(outerKey) && String(node.value) !== written) {
+      const message = 'As a number, this would reach the server with other digits.';
+      throw this.#errorAt(node.offset, message, 'Put it in double quotes.');
+    }
     if (node.type === 'string' && /[\b\f\n\r\t]/.test(node.value)) {
-      const written = this.text.slice(node.offset, node.offset + node.length);
       if (WINDOWS_PATH.test(written) || PATH_KEYS.includes(key)) {
         const message = 'This path has a single backslash, and JSON reads \\t or \\n as a control character.';
         throw this.#errorAt(node.offset, message, BACKSLASH_HINT);
       }
     }
-    const seen = new Map<string, Node>();
+    const seen = new Map<string | undefined, Node>();
     for (const child of node.children ?? []) {
-      const [name, value = child] = child.type === 'property' ? (child.children ?? []) : [];
-      const first = name && seen.get(name.value);
+      const name = keyOf(child);
+      const first = name !== undefined && seen.get(name);
       if (first) {
-        const message = `"${name.value}" is given twice; the first is at ${placeIn(this.file, this.text, first.offset)}.`;
-        throw this.#errorAt(name.offset, message, 'Merge the two, or rename one.');
+        const message = `"${name}" is given twice; the first is at ${placeIn(this.file, this.text, first.offset)}.`;
+        throw this.#errorAt(child.offset, message, 'Merge the two, or rename one.');
       }
-      if (name) seen.set(name.value, name);
-      this.#check(value, depth + 1, name?.value);
+      seen.set(name, child);
+      this.#check(valueIn(child), depth + 1, name, key);
     }
   }
 
   #errorAt(offset: number, message: string, hint?: string): UsageError {
     return new UsageError(`${placeIn(this.file, this.text, offset)}: ${message}`, { hint });
   }
+}
+
+function keyOf(member: Node): string | undefined {
+  return member.type === 'property' ? member.children?.[0]?.value : undefined;
+}
+
+function valueIn(member: Node): Node {
+  return (member.type === 'property' && member.children?.[1]) || member;
 }

@@ -23,15 +23,19 @@ export function isHostKey(key: string, value: unknown): boolean {
 
 /** An entry with the hosts' spellings of our keys put into ours. */
 export function inOurWords(entry: Record<string, unknown>): Record<string, unknown> {
-  const pairs = Object.entries(entry).map(([key, value]) => {
-    if (key === 'enabled' && typeof value === 'boolean')
-      return ['disabled', !value || entry.disabled === true];
+  const ours = new Map<string, unknown>();
+  for (const [key, value] of Object.entries(entry)) {
+    const name = key === 'tools' && Array.isArray(value) ? 'include' : (SYNONYMS.get(key) ?? key);
+    const earlier = ours.get(name);
+    if (value === null || (key === 'enabled' && typeof value === 'boolean')) continue;
     if ((key === 'auth' || key === 'oauth') && isObject(value) && !('builtin' in entry))
-      return ['oauth', readOAuth(value)];
-    const ours = key === 'tools' && Array.isArray(value) ? 'include' : SYNONYMS.get(key);
-    return [ours && !(ours in entry) ? ours : key, value];
-  });
-  return Object.fromEntries(pairs.filter(([, value]) => value !== null));
+      ours.set('oauth', readOAuth(value));
+    // A tool stays hidden whichever list hides it.
+    else if (name === 'exclude' && earlier) ours.set(name, [earlier, value].flat());
+    else ours.set(name in entry && name !== 'exclude' ? key : name, value);
+  }
+  if (entry.enabled === false) ours.set('disabled', true);
+  return Object.fromEntries(ours);
 }
 
 /** Cursor's `auth`, or another host's `oauth`. Endpoints are always found from the server's metadata. */

@@ -1,6 +1,6 @@
 import { type ParseError, printParseErrorCode } from 'jsonc-parser';
 
-export type Explanation = [offset: number, message: string, hint?: string];
+type Explanation = [offset: number, message: string, hint?: string];
 
 export const BACKSLASH_HINT = 'Double each backslash, as in "C:\\\\tools", or write the path with "/".';
 

@@ -5,19 +5,36 @@ import { shortPath } from '../paths.ts';
 
 const MAX_FILE_BYTES = 16 * MiB;
 
-/** `file:line:column`, which editors and terminals turn into a link. */
-export function placeIn(file: string, text: string, offset: number): string {
-  const lines = text.slice(0, offset).split(/\r\n?|\n/);
-  return `${shortPath(file)}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+/** For what is worked out from a file's text, which is asked about many times in a row. */
+export function keepingLast<T>(read: (text: string) => T): (text: string) => T {
+  let last: { text: string; result: T } | undefined;
+  return (text) => {
+    if (text !== last?.text) last = { text, result: read(text) };
+    return last.result;
+  };
 }
 
-export function readText(file: string): string {
+const lineStartsOf = keepingLast((text) => [
+  0,
+  ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length),
+]);
+
+/** `file:line:column`, which editors and terminals turn into a link. */
+export function placeIn(file: string, text: string, offset: number): string {
+  const starts = lineStartsOf(text);
+  let line = 0;
+  for (let step = 2 ** 30; step >= 1; step /= 2)
+    if ((starts[line + step] ?? Infinity) <= offset) line += step;
+  return `${shortPath(file)}:${line + 1}:${offset - (starts[line] ?? 0) + 1}`;
+}
+
+export function readText(file: string, { keepBom = false } = {}): string {
   let text: string;
   try {
     const stats = statSync(file);
     if (!stats.isFile()) throw new Error('it is not a file');
     if (stats.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / MiB} MiB`);
-    text = new TextDecoder().decode(readFileSync(file));
+    text = new TextDecoder('utf-8', { ignoreBOM: keepBom }).decode(readFileSync(file));
   } catch (cause) {
     throw new UsageError(`${shortPath(file)} cannot be read: ${messageOf(cause)}.`, { cause });
   }

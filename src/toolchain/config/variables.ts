@@ -4,8 +4,20 @@ import { isObject } from '../../core/json.ts';
 import type { Environment } from '../environment.ts';
 import type { Path } from './document.ts';
 
-// A default may itself hold one level of braces, as in ${A:-${B}}.
-const REFERENCE = /(\$?)\$\{(env:\w+|input:[\w.-]+|[A-Za-z_]\w*|\/)(?::-((?:[^{}]|\{[^{}]*\})*))?\}/g;
+const MAX_NESTED_DEFAULTS = 8;
+const inBraces = (levels: number): string =>
+  levels === 0 ? '[^{}]*' : String.raw`[^{}]*(?:\{${inBraces(levels - 1)}\}[^{}]*)*`;
+const REFERENCE = new RegExp(
+  String.raw`(\$?)\$\{(env:\w+|input:[\w.-]+|[A-Za-z_]\w*|/)(?::-(${inBraces(MAX_NESTED_DEFAULTS)}))?\}`,
+  'g',
+);
+
+/** Text that expands to itself, except for the references that `isMeant` picks by what is in their braces. */
+export function escapeVariables(text: string, isMeant: (inner: string) => boolean = () => false): string {
+  return text.replace(REFERENCE, (whole, dollar) =>
+    !dollar && isMeant(whole.slice(2, -1)) ? whole : `$${whole}`,
+  );
+}
 
 export interface Expanded {
   value: unknown;
