@@ -52,6 +52,16 @@ export class History {
     if (this.#firstTask === task) this.#firstTask = undefined;
   }
 
+  /** Gives a way back from what is trimmed or dropped after this. */
+  checkpoint(): () => void {
+    const { entries } = this;
+    const saved = [...entries, ...entries.flatMap(resultsOf)].map((each) => [each, { ...each }] as const);
+    return () => {
+      this.entries = entries;
+      for (const [each, content] of saved) Object.assign(each, content);
+    };
+  }
+
   /** Gives up the least useful parts first. False if even the task and the latest step do not fit. */
   trim(budget: number): boolean {
     const task = new Set(this.#task);

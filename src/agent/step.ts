@@ -26,7 +26,7 @@ export interface Memory {
   mayOverflowUnseen: boolean;
 }
 
-export interface StepRequest {
+interface StepRequest {
   model: Model;
   memory: Memory;
   system: string;
@@ -41,17 +41,6 @@ export async function nextReply(request: StepRequest): Promise<Reply & { estimat
   const { history } = memory;
   const fixed = estimateTokens([system, tools]);
   let budget = memory.contextTokens;
-  let retries = 0;
-  let mendings = 0;
-
-  function mend(mending: Mending | undefined): boolean {
-    if (mending === 'drop_reasoning') return history.dropReasoning();
-    if (mending === 'drop_images') return history.dropImages();
-    if (mending !== 'shorten') return false;
-    budget = fixed + Math.floor(history.tokens * SHORTEN_TO);
-    return history.trim(budget - fixed);
-  }
-
   if (fixed + history.tokens > budget) {
     if (!history.trim(budget - fixed)) throw contextFull(fixed, budget);
     emit({ type: 'notice', message: `The history was trimmed to fit ${budget} tokens of context.` });
@@ -60,27 +49,47 @@ export async function nextReply(request: StepRequest): Promise<Reply & { estimat
     memory.mayOverflowUnseen = false;
     emit({ type: 'notice', message: OLLAMA_NOTICE });
   }
-  for (;;) {
-    try {
+
+  let retries = 0;
+  let mendings = 0;
+  function mend(mending: Mending): boolean {
+    // Anthropic ties reasoning to all that came before it, so a trim or a new tool can make it invalid.
+    if (mending === 'drop_reasoning') return !model.isChat && history.dropReasoning();
+    if (mending === 'drop_images') return history.dropImages();
+    budget = fixed + Math.floor(history.tokens * SHORTEN_TO);
+    return history.trim(budget - fixed);
+  }
+
+  /** Readies the next try, or throws. */
+  async function recover(thrown: unknown): Promise<void> {
+    if (signal.aborted || thrown instanceof Stop || thrown instanceof ExplainedError) throw thrown;
+    const { error, mendings: worthTrying, pauseMs } = readFault(thrown, model);
+    const delayMs = retries < MAX_RETRIES ? pauseMs(retries) : undefined;
+    if (delayMs !== undefined && delayMs <= MAX_PAUSE_MS) {
+      emit({ type: 'retry', attempt: ++retries + mendings, delayMs, message: error.message });
+      return sleep(delayMs, undefined, { signal });
+    }
+    const mended = mendings < MAX_MENDINGS ? worthTrying.find(mend) : undefined;
+    if (!mended && worthTrying.includes('shorten'))
+      throw new Stop('context_full', `${error.message} Send less, or use fewer tools.`);
+    if (!mended) throw error;
+    const message = `${error.message} ${MENDED[mended]}`;
+    emit({ type: 'retry', attempt: retries + ++mendings, delayMs: 0, message });
+  }
+
+  // A mending is a guess at the cause, so it stands only if the API then answers.
+  const undoMendings = history.checkpoint();
+  try {
+    for (;;) {
       const prompt = toMessages(system, history.entries, model);
-      const reply = await streamReply(model, { prompt, tools, abortSignal: signal }, emit);
+      const reply = await streamReply(model, { prompt, tools, abortSignal: signal }, emit).catch(recover);
+      if (!reply) continue;
       memory.contextTokens = budget;
       return { ...reply, estimatedInput: fixed + history.tokens };
-    } catch (thrown) {
-      if (signal.aborted || thrown instanceof Stop || thrown instanceof ExplainedError) throw thrown;
-      const { error, mending, pauseMs } = readFault(thrown, model);
-      const isMended = mendings < MAX_MENDINGS && mend(mending);
-      if (!isMended && mending === 'shorten')
-        throw new Stop('context_full', `${error.message} Send less, or use fewer tools.`);
-      const delayMs = isMended ? 0 : pauseMs(retries);
-      if (delayMs === undefined || delayMs > MAX_PAUSE_MS || (!isMended && retries === MAX_RETRIES))
-        throw error;
-      if (isMended) mendings++;
-      else retries++;
-      const message = isMended && mending ? `${error.message} ${MENDED[mending]}` : error.message;
-      emit({ type: 'retry', attempt: retries + mendings, delayMs, message });
-      await sleep(delayMs, undefined, { signal });
     }
+  } catch (error) {
+    undoMendings();
+    throw error;
   }
 }
 

@@ -22,7 +22,7 @@ If a call is declined or needs approval, do not work round it. Never say that yo
 
 const LAST_WARNING = textPart('[You keep making this same call. Do something else, or answer the user.]');
 
-export interface TurnSetup {
+interface TurnSetup {
   model: Model;
   memory: Memory;
   requester: Requester;

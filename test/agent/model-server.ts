@@ -9,9 +9,9 @@ import { type Request, readAnthropic, readChat } from './api-rules.ts';
 export const KEY = 'key-for-the-loopback-model';
 
 /** Arguments given as text are sent as they are. */
-export type Call = [name: string, args?: object | string];
+type Call = [name: string, args?: object | string];
 
-export interface Reply {
+interface Reply {
   text?: string;
   calls?: Call[];
   reasoning?: string;
@@ -29,7 +29,7 @@ export interface Reply {
 
 type Step = Reply | ((request: Request) => Reply);
 
-export interface Traits {
+interface Traits {
   /** As DeepSeek, which wants `reasoning_content` back with every call; as Ollama, for `reasoning`. */
   reasoningField?: 'reasoning_content' | 'reasoning';
   takesImages?: false;
@@ -102,7 +102,7 @@ export async function modelServer(
       return refuse(400, (error as Error).message);
     }
     if (traits.takesImages === false && request.images.length > 0)
-      return refuse(400, 'unknown variant `image_url`, expected `text`');
+      return refuse(400, 'This content type is not supported.');
     if (JSON.stringify(body.messages).length > (traits.maxLength ?? Number.POSITIVE_INFINITY))
       return refuse(
         400,

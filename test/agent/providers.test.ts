@@ -112,6 +112,25 @@ describe.each(FORMATS)('trouble at %s', (provider) => {
     expect(requests).toHaveLength(1);
   });
 
+  it.each(['An unknown revision.', 'max_tokens is over the context window.'])(
+    'costs the history nothing when leaving a part out does not help: %s',
+    async (message) => {
+      const refuses = ({ userText }) => userText.includes('Refuse this.');
+      const script = (request, index) =>
+        refuses(request)
+          ? { status: 400, error: { message } }
+          : index === 0
+            ? { calls: [['photo'], ['ledger', { page: 1 }]] }
+            : { text: 'Seen.' };
+      const { send, requests } = await startAgent(provider, shop().service, script);
+      await send('Look.');
+      expect((await send('Refuse this.')).end.message).toContain(message);
+      await send('Again.');
+      expect(requests.at(-1).images).toHaveLength(1);
+      expect(JSON.stringify(requests.at(-1).body)).toContain('sold some tea');
+    },
+  );
+
   it('names the variable for a wrong key, and never shows the key', async () => {
     const { send } = await startAgent(provider, shop().service, [], { apiKey: 'a-mistyped-key' });
     const { events, end } = await send('Hi.');

@@ -1,3 +1,4 @@
+import { APICallError } from '@ai-sdk/provider';
 import { messageOf, ToolError } from '../../core/errors.ts';
 import { backoff, retryAfter } from '../../core/http.ts';
 import { isObject } from '../../core/json.ts';
@@ -6,22 +7,21 @@ import type { Model } from './providers.ts';
 /** A change to the history that the API may then accept. */
 export type Mending = 'shorten' | 'drop_images' | 'drop_reasoning';
 
-export interface Fault {
+interface Fault {
   /** What to report if nothing helps. */
   error: ToolError;
-  mending: Mending | undefined;
+  /** What to try in turn, where the API may have refused the request for what is in it. */
+  mendings: Mending[];
   /** How long to wait before the same request; `undefined` when that would not help. */
   pauseMs(attempt: number): number | undefined;
 }
 
 const MAX_QUOTED = 500;
-const OUT_OF_CREDIT =
-  /insufficient[_ ](quota|balance)|spend(ing)?[_ -](cap|limit)|usage limit|credit balance|arrearage|余额不足|欠费/i;
+const SPENT_CODE = /"(insufficient_quota|billing_error|Arrearage)"/;
+// Anthropic and most compatible servers have no code for these two. A false match only costs a try.
+const SPEND_CAP = /spend(ing)?[_ -](cap|limit)|usage limit|余额不足|欠费/i;
 const TOO_LONG =
   /context[_ ](length|window|size|limit)|(prompt|input) is too long|range of input length|request too large/i;
-const NO_IMAGES = /image|vision|multi-?modal/i;
-/** Anthropic ties reasoning to all that came before it, so a trim or a new tool can make it invalid. */
-const STALE_REASONING = /invalid\W+signature\W+in\W+thinking/i;
 /** After a 200, the status that an error's type stands for. */
 const STATUS_OF_TYPE: Record<string, number> = {
   invalid_request_error: 400,
@@ -42,14 +42,16 @@ export function readFault(thrown: unknown, model: Model): Fault {
   const said = (!details.data && body && thrown instanceof Error ? body : undefined) ?? describe(thrown);
   const hidden = model.apiKey ? said.replaceAll(model.apiKey, '[key]') : said;
   const quoted = hidden.replace(/\s+/g, ' ').trim().slice(0, MAX_QUOTED);
-  const evidence = `${said} ${body}`;
   const wanted = Number(headers['retry-after-ms']) || retryAfter(headers);
 
-  const isSpent = OUT_OF_CREDIT.test(evidence);
-  const isPermanent = isSpent || headers['x-should-retry'] === 'false';
+  const isSpent = status === 402 || SPENT_CODE.test(body) || (status === 429 && SPEND_CAP.test(said));
+  const isTooLong = status === 413 || body.includes('"context_length_exceeded"') || TOO_LONG.test(said);
+  // llama.cpp refuses an image with a 500.
+  const isOfContent = !isSpent && [400, 404, 422, 500].includes(status ?? 0);
+  const isPermanent = isSpent || isTooLong || headers['x-should-retry'] === 'false';
   const isPassing = status === undefined || [408, 409, 429].includes(status) || status >= 500;
 
-  const isUnreachable = status === undefined && said.startsWith('Cannot connect');
+  const isUnreachable = status === undefined && APICallError.isInstance(thrown) && !thrown.statusCode;
   const verdict = isUnreachable ? 'cannot be reached' : status ? `answered ${status}` : 'failed';
   const error = new ToolError(`${model.label} ${verdict}: ${quoted}`, {
     hint: isSpent ? "Check the account's credit and limits." : hintFor(status, isUnreachable, wanted, model),
@@ -57,7 +59,7 @@ export function readFault(thrown: unknown, model: Model): Fault {
   });
   return {
     error,
-    mending: mendingFor(status, evidence),
+    mendings: isTooLong ? ['shorten'] : isOfContent ? ['drop_reasoning', 'drop_images'] : [],
     pauseMs: (attempt) =>
       isPassing && !isPermanent ? Math.round(wanted ?? backoff(attempt + 1)) : undefined,
   };
@@ -77,12 +79,6 @@ function describe(thrown: unknown): string {
   const cause =
     thrown.cause instanceof Error ? messageOf(thrown.cause) || Reflect.get(thrown.cause, 'code') : '';
   return cause && !message.includes(cause) ? `${message} (${cause})` : message;
-}
-
-function mendingFor(status: number | undefined, evidence: string): Mending | undefined {
-  if (status === 413 || TOO_LONG.test(evidence)) return 'shorten';
-  if (STALE_REASONING.test(evidence)) return 'drop_reasoning';
-  return NO_IMAGES.test(evidence) && [400, 404, 422, 500].includes(status ?? 0) ? 'drop_images' : undefined;
 }
 
 function hintFor(

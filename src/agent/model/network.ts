@@ -5,7 +5,7 @@ import { proxySettings } from '../../core/http.ts';
 const SILENCE_LIMIT_MS = 600_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-export interface Network {
+interface Network {
   fetch: typeof fetch;
   close(): Promise<void>;
 }
