@@ -8,7 +8,7 @@ import { signIn, signOut } from './sessions.ts';
 
 export interface Action<Input = unknown, Output = unknown> {
   input: z.ZodType<unknown, Input>;
-  /** `token` is the session's. */
+  /** `token` is the session's, with its scope. */
   run(input: never, token: string): Promise<Output>;
 }
 
@@ -23,9 +23,12 @@ const NOTHING = z.object({});
 const ID = z.object({ id: z.string().regex(/^[\da-f]{1,64}$/) });
 
 /** All that the page can ask for. Its type is inferred, and is what the page is checked against. */
-export function createApi(store: Store) {
+export function createApi(store: Store, scope = '') {
   return {
-    signIn: action(z.object({ code: z.string() }), async ({ code }) => (await signIn(store, code)) ?? null),
+    signIn: action(
+      z.object({ code: z.string() }),
+      async ({ code }) => (await signIn(store, code, scope)) ?? null,
+    ),
     signOut: action(NOTHING, (_, token) => signOut(store, token)),
 
     approvals: action(NOTHING, () => listApprovals(store)),

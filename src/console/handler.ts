@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
@@ -35,16 +36,19 @@ const HEADERS = {
 };
 
 /** Answers the requests under `/console`, whose Host has been checked. It never rejects. */
-export function consoleHandler({
-  store,
-  log,
-}: Pick<Runtime, 'store' | 'log'>): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const actions = new Map<string, Action>(Object.entries(createApi(store)));
+export function consoleHandler(
+  { store, log }: Pick<Runtime, 'store' | 'log'>,
+  mayBeReplica = store.engine === 'postgres',
+): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+  // A tab that is left open keeps sending its token to this port, and whatever listens here next must gain
+  // nothing by it. So a session is good only at the process that opened it, unless replicas have to share it.
+  const scope = mayBeReplica ? '' : randomUUID();
+  const actions = new Map<string, Action>(Object.entries(createApi(store, scope)));
 
   async function act(name: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!isFromOwnPage(request)) return refuse(response, 403, 'Only the console page itself may ask this.');
     // Not in Authorization, which a proxy in front may need for a sign-in of its own.
-    const token = String(request.headers['x-console-session'] ?? '');
+    const token = scope + String(request.headers['x-console-session'] ?? '');
     if (name !== 'signIn' && !(await isLive(store, token, 'session'))) {
       return refuse(
         response,

@@ -16,7 +16,7 @@ export async function listenForConsole(
   port: number | undefined,
 ): Promise<{ url: string; close(): Promise<void> }> {
   const admitsBrowser = browserCheck(HOST, {});
-  const handle = consoleHandler(runtime);
+  const handle = consoleHandler(runtime, false);
   const server = createServer((request, response) => {
     if (admitsBrowser(request, response)) void handle(request, response);
   });

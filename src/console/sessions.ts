@@ -22,13 +22,13 @@ export const schema: StoreSchema<{ console_secrets: { digest: string; kind: Kind
   ],
 };
 
-async function issue(store: Store, kind: Kind): Promise<string> {
+async function issue(store: Store, kind: Kind, scope = ''): Promise<string> {
   const db = await store.open(schema);
   const secret = randomBytes(16).toString('hex');
   await db.deleteFrom('console_secrets').where('expires_at', '<=', Date.now()).execute();
   await db
     .insertInto('console_secrets')
-    .values({ digest: digest(secret), kind, expires_at: Date.now() + LIFETIMES[kind] })
+    .values({ digest: digest(scope + secret), kind, expires_at: Date.now() + LIFETIMES[kind] })
     .execute();
   return secret;
 }
@@ -40,14 +40,16 @@ export async function issueCode(store: Store): Promise<string> {
   return code;
 }
 
-/** Spends a code, and gives the token of a new session. */
-export async function signIn(store: Store, code: string): Promise<string | undefined> {
+/** Spends a code, and gives the token of a new session, which is good only after the same `scope`. */
+export async function signIn(store: Store, code: string, scope = ''): Promise<string | undefined> {
   const db = await store.open(schema);
   const wanted = { digest: digest(code), kind: 'code' as const };
   // Looked up first, so that a stranger's guesses never take the store's write lock.
   if (!(await isLive(store, code, 'code'))) return undefined;
   const deletion = db.deleteFrom('console_secrets').where((where) => where.and(wanted));
-  return (await deletion.executeTakeFirstOrThrow()).numDeletedRows > 0 ? issue(store, 'session') : undefined;
+  return (await deletion.executeTakeFirstOrThrow()).numDeletedRows > 0
+    ? issue(store, 'session', scope)
+    : undefined;
 }
 
 export async function isLive(store: Store, secret: string, kind: Kind): Promise<boolean> {

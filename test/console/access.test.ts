@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createApi } from '../../src/console/api.ts';
+import { listenForConsole } from '../../src/console/listen.ts';
 import { isLive, issueCode, signIn as spendCode } from '../../src/console/sessions.ts';
 import { createKey } from '../../src/guards/keys.ts';
 import { lacksTerminal, startInTerminal } from '../cli/terminal.ts';
@@ -55,6 +56,15 @@ test('another site is refused, even one that may call the tools, and so is a str
     expect(policy).toMatch(/^default-src 'none';.*frame-ancestors 'none'/);
     expect(policy).not.toContain('unsafe');
   }
+});
+
+test('a session is worth nothing to whatever takes the port after its server', async () => {
+  const { url, store } = await startConsole();
+  const { headers } = await signIn(url, store);
+  const other = await listenForConsole({ store, log: console }, 0);
+  onTestFinished(other.close);
+  expect((await post(url, 'approvals', {}, headers)).status).toBe(200);
+  expect((await post(other.url, 'approvals', {}, headers)).status).toBe(401);
 });
 
 test('bad input is named, and the next request works', async () => {

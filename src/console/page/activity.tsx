@@ -62,7 +62,7 @@ export function ActivityView(): JSX.Element {
       </Empty>
     ) : (
       <Empty title={t.noCalls} hint={t.noCallsHint}>
-        <Command line="npx mcpwright call get_current_time" />
+        <Command line="mcpwright call get_current_time" />
       </Empty>
     );
 

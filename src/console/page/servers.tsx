@@ -33,7 +33,7 @@ export function ServersView(): JSX.Element | null {
       {cards(running)}
       {running.length === 0 && (
         <Empty title={t.noServers} hint={t.noServersHint}>
-          <Command line="npx mcpwright serve --http" />
+          <Command line="mcpwright serve --http" />
         </Empty>
       )}
       {stopped.length > 0 && <Heading title={t.stopped} />}

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 
 /** A value outside the tree. Components that `use` it are drawn again when it is set. */
-export interface Shared<Value> {
+interface Shared<Value> {
   readonly value: Value;
   set(value: Value): void;
   use(): Value;

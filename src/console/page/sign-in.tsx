@@ -27,7 +27,7 @@ export function SignIn(): JSX.Element {
     <form class="card sign-in" onSubmit={submit}>
       <h2>{t.signIn}</h2>
       <p>{t.signInHow}</p>
-      <Command line="npx mcpwright console --code" />
+      <Command line="mcpwright console --code" />
       <label>
         {t.code}
         <input name="code" required autocomplete="off" spellcheck={false} maxLength={500} />
