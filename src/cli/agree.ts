@@ -3,7 +3,7 @@ import { commandLine } from '../core/quote.ts';
 import { agreementTo, recordAgreement } from '../toolchain/agreement.ts';
 import { shortPath } from '../toolchain/paths.ts';
 import type { Entry, FoundConfig, Plan } from '../toolchain/plan.ts';
-import { harmless, note, paint } from './output.ts';
+import { harmless, note, tint } from './output.ts';
 import { confirm } from './terminal.ts';
 
 /** Shows what a found config would do, and records the person's agreement. */
@@ -15,13 +15,7 @@ export async function askToAgree(plan: Plan, found: FoundConfig): Promise<void> 
     note(harmless(masked).replaceAll('\n', '\\n'));
   };
   const news = agreementTo(found) === 'none' ? 'was found in this folder' : 'or what it runs has changed';
-  note(
-    paint(
-      'bold',
-      harmless(`${shortPath(found.file)} ${news}. It would run, with your rights:`),
-      process.stderr,
-    ),
-  );
+  note(tint('bold', harmless(`${shortPath(found.file)} ${news}. It would run, with your rights:`)));
   for (const entry of found.entries) show(`  ${entry.name}: ${describe(entry)}`);
   const { policy, store, http } = plan;
   const details = {

@@ -27,8 +27,9 @@ export function announce({ url, needsKey, hasConsole, plan, log }: Announcement)
         key ? `Clients send "Authorization: Bearer KEY". The key is in ${key}` : 'No key is needed.',
         ...(hasConsole ? [`Approvals and activity are at ${new URL('console', url)}`] : []),
         '',
-        'Try it from another terminal:',
-        `  npx mcpwright list ${url}`,
+        'Try it from another terminal in this folder:',
+        `  ${commandOn({ targets: [url] }, ['list'])}`,
+        ...(hasConsole ? [`  ${commandOn({ targets: [] }, ['console', '--code'])}`] : []),
       ]
     : [
         `Serving ${servers} on stdio.`,

@@ -1,30 +1,77 @@
+import type { Prompt, Tool } from '@modelcontextprotocol/server';
 import { conformer } from '../core/conform.ts';
+import { effectOf } from '../core/effects.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { isObject, setOwn } from '../core/json.ts';
-import { MAX_DEPTH, MAX_MESSAGE_BYTES, MiB } from '../core/limits.ts';
+import { MAX_DEPTH } from '../core/limits.ts';
 import type { JsonSchema } from '../core/schema.ts';
 import { plainForm } from './signature.ts';
+import { readStdin } from './terminal.ts';
 
 type Arguments = Record<string, unknown>;
 
 /** Arguments as they were typed, before a schema says what they mean. */
-export interface Typed {
+interface Typed {
   json: Arguments;
   /** The values of each `key=value`, since a key may be repeated. */
   pairs: Map<string, string[]>;
 }
 
-/** Splits words into `key=value` pairs and JSON, which `-` takes from stdin. */
-export async function parseWords(words: string[]): Promise<Typed> {
+/** Reads the words of a command line, where `-` stands for JSON on stdin. */
+export async function parseCommandWords(words: string[]): Promise<Typed> {
+  const typed = parseWords(words.filter((word) => word !== '-'));
+  if (words.includes('-')) addJson(typed, await readStdin());
+  return typed;
+}
+
+/** Sorts words into `key=value` pairs and JSON. */
+export function parseWords(words: string[]): Typed {
   const typed: Typed = { json: {}, pairs: new Map() };
   for (const [index, word] of words.entries()) {
     const [, key, value = ''] = /^([^=\s{['"]+)=(.*)$/s.exec(word) ?? [];
     if (key) typed.pairs.set(key, [...(typed.pairs.get(key) ?? []), value]);
-    else if (word === '-') typed.json = { ...typed.json, ...parseJson(await readStdin()) };
-    else if (/^\s*'?[{[]/.test(word)) typed.json = { ...typed.json, ...parseJson(word) };
+    else if (/^\s*'?[{[]/.test(word)) addJson(typed, word);
     else throw notAPair(word, words[index - 1]);
   }
   return typed;
+}
+
+/** Reads a line typed at one of our own prompts, where the hints about shells and targets would mislead. */
+export function parsePromptWords(words: string[]): Typed {
+  try {
+    return parseWords(words);
+  } catch (cause) {
+    const hint = 'Write key=value, key="two words" or {"key": "value"}.';
+    throw new UsageError((cause as Error).message, { hint, cause });
+  }
+}
+
+export function toolArguments({ inputSchema, annotations }: Tool, typed: Typed): Arguments {
+  const schema = inputSchema as JsonSchema;
+  if (!schema.properties || effectOf(annotations) === 'read') return readArguments(typed, schema);
+  // For a change, the guards take a `requestId`, which the tool's own schema does not know.
+  return readArguments(typed, {
+    ...schema,
+    properties: { requestId: { type: 'string' }, ...schema.properties },
+  });
+}
+
+/** A prompt's arguments are all text. */
+export function promptArguments(
+  { name, arguments: declared = [] }: Prompt,
+  typed: Typed,
+): Record<string, string> {
+  const properties = Object.fromEntries(declared.map((each) => [each.name, {}]));
+  const given = Object.entries(readArguments(typed, { properties })).filter(([, value]) => value !== null);
+  const missing = declared.filter((each) => each.required && !given.some(([key]) => key === each.name));
+  if (missing.length > 0) {
+    throw new UsageError(`The prompt "${name}" needs more arguments.`, {
+      hint: `Add ${missing.map((each) => `${each.name}=…`).join(' ')}`,
+    });
+  }
+  return Object.fromEntries(
+    given.map(([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)]),
+  );
 }
 
 /** Reads typed arguments as `schema` intends them. A key that it does not know is refused, never dropped. */
@@ -42,8 +89,8 @@ export function readArguments({ json, pairs }: Typed, schema: JsonSchema): Argum
 
 /** `address.city` is a field of `address`, where there is such a parameter. */
 function stepsOf(key: string, schema: JsonSchema): string[] {
-  const steps = key.split('.', MAX_DEPTH);
-  return Object.hasOwn(schema.properties ?? {}, steps[0] ?? '') ? steps : [key];
+  const steps = key.split('.');
+  return steps.length <= MAX_DEPTH && Object.hasOwn(schema.properties ?? {}, steps[0] ?? '') ? steps : [key];
 }
 
 function put(target: Arguments, [step = '', ...rest]: string[], value: unknown, key: string): void {
@@ -62,7 +109,9 @@ function readValue(key: string, values: string[], field: JsonSchema, root: JsonS
     if (list) return values;
     throw givenTwice(key);
   }
-  if (field.type !== 'array' || isJsonList(text)) return text;
+  const json = field.type === 'array' || field.type === 'object' ? parseOrNothing(text) : undefined;
+  if (typeof json === 'object') checkJson(json, 1);
+  if (field.type !== 'array' || Array.isArray(json)) return text;
   if (text === '') return [];
   const item = plainForm(field.items, root);
   const isFreeText = !item.enum && !['number', 'integer', 'boolean'].includes(String(item.type));
@@ -73,15 +122,15 @@ function readValue(key: string, values: string[], field: JsonSchema, root: JsonS
   });
 }
 
-function isJsonList(text: string): boolean {
+function parseOrNothing(text: string): unknown {
   try {
-    return Array.isArray(JSON.parse(text));
+    return JSON.parse(text);
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-function parseJson(text: string): Arguments {
+function addJson({ json }: Typed, text: string): void {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -93,28 +142,18 @@ function parseJson(text: string): Arguments {
   }
   if (!isObject(value)) throw new UsageError('JSON arguments are an object, such as {"name": "value"}.');
   checkJson(value, 0);
-  return value;
+  for (const [key, member] of Object.entries(value)) put(json, [key], member, key);
 }
 
 function checkJson(value: unknown, depth: number): void {
   if (depth > MAX_DEPTH) throw new UsageError(`The arguments are nested more than ${MAX_DEPTH} levels deep.`);
+  // From 1e21 on, a number is written with an exponent, and nobody counts on its last digits.
+  if (Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(Number(value)) < 1e21) {
+    throw new UsageError(`A number in the arguments is too long, and would be rounded to ${value}.`, {
+      hint: 'Give it as text, in quotes.',
+    });
+  }
   if (typeof value === 'object' && value) for (const each of Object.values(value)) checkJson(each, depth + 1);
-}
-
-async function readStdin(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin) {
-    size += chunk.length;
-    if (size > MAX_MESSAGE_BYTES)
-      throw new UsageError(`The arguments are over ${MAX_MESSAGE_BYTES / MiB} MiB.`);
-    chunks.push(chunk);
-  }
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
-  } catch (cause) {
-    throw new UsageError('The arguments on stdin are not in UTF-8.', { cause });
-  }
 }
 
 function givenTwice(key: string): UsageError {

@@ -1,5 +1,5 @@
 import type { Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/server';
-import { type CallOptions, listAll } from '../core/calls.ts';
+import { type CallOptions, type ListItems, listAll } from '../core/calls.ts';
 import { effectOf } from '../core/effects.ts';
 import type { JsonSchema } from '../core/schema.ts';
 import type { Effect, Service } from '../core/service.ts';
@@ -16,17 +16,28 @@ export interface Catalog {
   prompts: Prompt[];
 }
 
-export async function readCatalog(service: Pick<Service, 'handle'>, options: CallOptions): Promise<Catalog> {
+type Kind = 'tools' | 'resources' | 'prompts';
+
+/** With `only`, the other lists are not asked for, and are empty. */
+export async function readCatalog(
+  service: Pick<Service, 'handle'>,
+  options: CallOptions,
+  only?: Kind,
+): Promise<Catalog> {
+  const list = async <M extends keyof ListItems>(method: M): Promise<ListItems[M][]> =>
+    method.startsWith(only ?? '') ? listAll(service, method, options) : [];
   const [tools, resources, resourceTemplates, prompts] = await Promise.all([
-    listAll(service, 'tools/list', options),
-    listAll(service, 'resources/list', options),
-    listAll(service, 'resources/templates/list', options),
-    listAll(service, 'prompts/list', options),
+    list('tools/list'),
+    list('resources/list'),
+    list('resources/templates/list'),
+    list('prompts/list'),
   ]);
   return { tools, resources, resourceTemplates, prompts };
 }
 
-export function printCatalog({ tools, resources, resourceTemplates, prompts }: Catalog): void {
+export function printCatalog(catalog: Catalog, only?: Kind): void {
+  const { tools, resources, resourceTemplates, prompts } = catalog;
+  if (only && Object.values(catalog).flat().length === 0) print(`There are no ${only}.`);
   printSection('Tools', tools, printTool);
   printSection('Resources', resources, (each) => printItem(each.uri, '', each.description ?? each.title));
   printSection('Resource templates', resourceTemplates, (each) =>

@@ -1,4 +1,3 @@
-import { secretsAmong } from '../core/secrets.ts';
 import type { Report, ServerReport } from '../doctor/examine.ts';
 import { type Finding, hasError } from '../doctor/finding.ts';
 import { createRuntime, type Runtime } from '../toolchain/runtime.ts';
@@ -6,10 +5,9 @@ import { harmless, oneLine, paint, print } from './output.ts';
 
 const OUTPUT_WIDTH = 300;
 
-/** Lends a runtime that keeps nothing, and knows the secrets that a server could get from this shell. */
+/** Lends a runtime that keeps nothing. */
 export async function withScratchRuntime(use: (runtime: Runtime) => Promise<void>): Promise<void> {
   const runtime = createRuntime({ store: ':memory:', logLevel: 'silent' });
-  for (const secret of secretsAmong(process.env)) runtime.redactor.addSecret(secret);
   try {
     await use(runtime);
   } finally {

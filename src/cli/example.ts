@@ -1,7 +1,11 @@
+import { delimiter } from 'node:path';
 import type { Tool } from '@modelcontextprotocol/server';
+import which from 'which';
 import { EFFECTS, effectOf } from '../core/effects.ts';
+import { ownScript } from '../core/own-package.ts';
 import { commandLine } from '../core/quote.ts';
 import type { JsonSchema } from '../core/schema.ts';
+import { shortPath } from '../toolchain/paths.ts';
 import type { PlanRequest } from '../toolchain/plan.ts';
 import { exampleOfFormat } from './form-field.ts';
 import { plainForm } from './signature.ts';
@@ -9,13 +13,23 @@ import { plainForm } from './signature.ts';
 const MAX_NESTING = 4;
 const PLACEHOLDER = 'example';
 
+/** How the user's shell starts this copy. Never through npx, which may fetch another package of that name. */
+function ownCommand(): string[] {
+  // npm puts these folders on the PATH for the one command that it runs.
+  const folders = (process.env.PATH ?? '')
+    .split(delimiter)
+    .filter((each) => !/node_modules[\\/]\.bin/.test(each));
+  const isInstalled = which.sync('mcpwright', { path: folders.join(delimiter) || delimiter, nothrow: true });
+  return isInstalled ? ['mcpwright'] : ['node', shortPath(ownScript())];
+}
+
 /** A command that runs `words` on the same targets. Header values stay out, as they are often keys. */
 export function commandOn(
   { targets, command, root, profile, headers = {} }: PlanRequest,
   words: string[],
 ): string {
   return commandLine([
-    ...(process.env.npm_command === 'exec' ? ['npx', 'mcpwright'] : ['mcpwright']),
+    ...ownCommand(),
     ...words,
     ...targets.flatMap((target) => (words[0] === 'list' ? [target] : ['--on', target])),
     ...(root === undefined ? [] : ['--root', root]),

@@ -4,9 +4,9 @@ import { didYouMean } from '../core/suggest.ts';
 import { readYesOrNo } from './terminal.ts';
 
 export type FieldValue = string | number | boolean | string[];
-export type Reading = { value: FieldValue } | { problem: string };
+type Reading = { value: FieldValue } | { problem: string };
 
-export interface Choice {
+interface Choice {
   value: string;
   title: string;
 }

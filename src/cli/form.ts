@@ -3,7 +3,7 @@ import { NO_ABILITIES } from '../core/calls.ts';
 import type { JsonSchema } from '../core/schema.ts';
 import type { Abilities } from '../core/service.ts';
 import { areNumbered, choicesOf, type FieldValue, readField } from './form-field.ts';
-import { harmless, note, oneLine, paint } from './output.ts';
+import { harmless, note, oneLine, tint } from './output.ts';
 import { askLine, hasTerminal, readYesOrNo } from './terminal.ts';
 
 const CANCELLED: ElicitResult = { action: 'cancel' };
@@ -16,10 +16,10 @@ export function terminalAbilities(): Abilities {
 export async function askOnTerminal(request: InputRequest, signal: AbortSignal): Promise<ElicitResult> {
   if (request.method !== 'elicitation/create') return CANCELLED;
   const { params } = request;
-  note(`${paint('yellow', '?', process.stderr)} ${harmless(params.message)}`);
+  note(`${tint('yellow', '?')} ${harmless(params.message)}`);
   if (params.mode === 'url') {
     // The parsed form shows a look-alike host name as Punycode. Opening it is left to the person.
-    note(`  ${paint('cyan', oneLine(URL.parse(params.url)?.href ?? params.url), process.stderr)}`);
+    note(`  ${tint('cyan', oneLine(URL.parse(params.url)?.href ?? params.url))}`);
     return agree('Open this page if you trust it. Have you finished there?', signal);
   }
 
@@ -28,7 +28,7 @@ export async function askOnTerminal(request: InputRequest, signal: AbortSignal):
   if (required.length === 0) {
     const agreed = await agree('Go ahead?', signal);
     if (agreed.action !== 'accept') return agreed;
-  } else note(paint('dim', '  Press Ctrl-D to leave this unanswered.', process.stderr));
+  } else note(tint('dim', '  Press Ctrl-D to leave this unanswered.'));
 
   const content: [name: string, value: FieldValue][] = [];
   for (const [name, field] of Object.entries(properties)) {
@@ -51,7 +51,7 @@ async function askField(
   isRequired: boolean,
   signal: AbortSignal,
 ): Promise<{ value?: FieldValue } | undefined> {
-  if (field.description) note(paint('dim', `  ${oneLine(field.description)}`, process.stderr));
+  if (field.description) note(tint('dim', `  ${oneLine(field.description)}`));
   const choices = choicesOf(field) ?? [];
   for (const [index, { title }] of choices.entries()) {
     note(`    ${areNumbered(choices) ? `${index + 1})` : '-'} ${oneLine(title)}`);
@@ -65,7 +65,7 @@ async function askField(
       return { value: field.default as FieldValue };
     const reading = isBlank ? { problem: 'This one is needed.' } : readField(field, typed);
     if ('value' in reading) return reading;
-    note(`  ${paint('red', oneLine(reading.problem), process.stderr)}`);
+    note(`  ${tint('red', oneLine(reading.problem))}`);
   }
 }
 

@@ -1,10 +1,10 @@
 import type { LogEntry, Progress } from '../core/service.ts';
-import { note, oneLine, paint } from './output.ts';
+import { note, oneLine, tint } from './output.ts';
 
 const BAR_WIDTH = 20;
 const ERASE_LINE = '\r\u001b[K';
 
-export interface Display {
+interface Display {
   progress(update: Progress): void;
   log(entry: LogEntry): void;
   /** Erases the progress line, before anything else is written. */
@@ -27,13 +27,7 @@ export function createDisplay(): Display {
     log({ level, data }) {
       if (level === 'debug') return;
       show('');
-      note(
-        paint(
-          'dim',
-          oneLine(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
-          process.stderr,
-        ),
-      );
+      note(tint('dim', oneLine(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`)));
     },
     clear: () => show(''),
   };

@@ -1,4 +1,6 @@
 import { createInterface } from 'node:readline';
+import { UsageError } from '../core/errors.ts';
+import { MAX_MESSAGE_BYTES, MiB } from '../core/limits.ts';
 
 /** Whether a person is there to be asked. Questions go to stderr, so stdout may be piped. */
 export function hasTerminal(): boolean {
@@ -36,4 +38,22 @@ export function readYesOrNo(typed: string): boolean | undefined {
 /** Anything but a clear yes is no. */
 export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
   return readYesOrNo((await askLine(`${question} [y/N] `, signal)) ?? '') === true;
+}
+
+export async function readStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size += chunk.length;
+    if (size > MAX_MESSAGE_BYTES)
+      throw new UsageError(`The text on stdin is over ${MAX_MESSAGE_BYTES / MiB} MiB.`);
+    chunks.push(chunk);
+  }
+  return checkPiped(new TextDecoder().decode(Buffer.concat(chunks)));
+}
+
+/** In another encoding, such as GBK or UTF-16, text would reach a tool or a model as nonsense. */
+export function checkPiped(text: string): string {
+  if (!/[\0\ufffd]/.test(text)) return text;
+  throw new UsageError('The text on stdin is not in UTF-8.', { hint: 'Convert it, and send it again.' });
 }

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import writeAtomically from 'write-file-atomic';
 import { UsageError } from '../core/errors.ts';
 import { digest, isObject } from '../core/json.ts';
@@ -79,7 +80,7 @@ export class ConfigFile {
     const isRight =
       changed &&
       digest(memberAt(changed, path)) === digest(value) &&
-      digest(without(changed, path)) === digest(without(this.#value, path));
+      isDeepStrictEqual(without(changed, path), without(this.#value, path));
     if (!isRight) {
       const hint = 'Edit it by hand; "mcpwright install --print" gives an entry to paste.';
       throw this.error(

@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { didYouMean } from '../core/suggest.ts';
 
-/** Where a host's files are. A path starts with `~`, `{app}`, `{config}` or `{own}`: see `locations.ts`. */
+/** Where a host's files are. A path starts with `~`, `{app}`, `{config}`, `{local}` or `{own}`: see `locations.ts`. */
 interface Files {
   /** The first that exists is used, or else the last. */
   user: string[];
@@ -10,8 +10,8 @@ interface Files {
   hasLocalScope?: true;
   /** The variable that moves `{own}`, and its default. */
   own?: [variable: string, folder: string];
-  /** A folder on macOS, and elsewhere. */
-  logs?: [mac: string, others: string];
+  /** A folder on macOS, and elsewhere, where the same choice is made. */
+  logs?: [mac: string, ...others: string[]];
 }
 
 export interface Host {
@@ -43,13 +43,16 @@ export interface Host {
   logHint?: string;
 }
 
+/** Windows gives a packaged app its own copy of %APPDATA%. A file that is there hides the usual one. */
+const CLAUDE_MSIX = '{local}/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude';
+
 export const HOSTS: Host[] = [
   {
     name: 'claude-desktop',
     title: 'Claude Desktop',
     files: {
-      user: ['{app}/Claude/claude_desktop_config.json'],
-      logs: ['~/Library/Logs/Claude', '{app}/Claude/logs'],
+      user: [`${CLAUDE_MSIX}/claude_desktop_config.json`, '{app}/Claude/claude_desktop_config.json'],
+      logs: ['~/Library/Logs/Claude', `${CLAUDE_MSIX}/logs`, '{app}/Claude/logs'],
     },
     key: 'mcpServers',
     refuses: ['comment', 'trailing comma', 'byte order mark'],

@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'dotenv';
 import { UsageError } from '../core/errors.ts';
 import { digest, isObject } from '../core/json.ts';
 import { readDotenv } from '../toolchain/config/dotenv.ts';
 import { loadConfig } from '../toolchain/config/load.ts';
-import { ConfigFile, writeThroughLinks } from './config-file.ts';
+import { ConfigFile } from './config-file.ts';
 import { lineEndOf } from './format.ts';
 import type { Host } from './hosts.ts';
 import { servedBy } from './launcher.ts';
@@ -108,8 +108,8 @@ function keepOutOfGit(folder: string): boolean {
   return true;
 }
 
-function append(file: string, lines: string[], newMode?: number): void {
+function append(file: string, lines: string[], mode?: number): void {
   const old = existsSync(file) ? readFileSync(file, 'utf8') : '';
   const eol = lineEndOf(old);
-  writeThroughLinks(file, `${old}${/[^\r\n]$/.test(old) ? eol : ''}${lines.join(eol)}${eol}`, newMode);
+  appendFileSync(file, `${/[^\r\n]$/.test(old) ? eol : ''}${lines.join(eol)}${eol}`, { mode });
 }

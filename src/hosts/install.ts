@@ -46,7 +46,11 @@ export function entryFor(
   for (const [name, value] of Object.entries(serve.env)) {
     const isSecret = name !== 'MCPWRIGHT_HOME' && secretsIn(name, value.replaceAll('${', '')).length > 0;
     const reference = referenceTo(name, host);
-    const staysOut = isSecret && (scope === 'project' || (serve.fromShell.includes(name) && host.variables));
+    const isFromShell = serve.fromShell.includes(name);
+    // A project's file gets committed, and a value that the user has not seen may be a secret all the same.
+    const staysOut =
+      scope === 'project' ? isSecret || isFromShell : isSecret && isFromShell && host.variables;
+    const why = isSecret ? 'is a secret' : 'comes from your shell';
     if (!staysOut) {
       env[name] = value;
       if (isSecret) notes.push(`${name} is written as plain text. Keep that file to yourself.`);
@@ -57,10 +61,10 @@ export function entryFor(
     } else if (host.variables) {
       if (reference) env[name] = reference;
       else listed.push(name);
-      notes.push(`${name} is a secret, so only its name is written. Set it where ${host.title} is started.`);
+      notes.push(`${name} ${why}, so only its name is written. Set it where ${host.title} is started.`);
     } else {
       notes.push(
-        `${name} is a secret, and ${host.title} cannot refer to a variable, so it is not written. Set it where ${host.title} is started, or use --scope user.`,
+        `${name} ${why}, and ${host.title} cannot refer to a variable, so it is not written. Set it where ${host.title} is started, or use --scope user.`,
       );
     }
   }

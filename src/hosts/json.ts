@@ -1,5 +1,6 @@
 import { findNodeAtLocation, type Node, type ParseError, parse, parseTree, visit } from 'jsonc-parser';
-import { Document } from '../toolchain/config/document.ts';
+import { Document, type Path } from '../toolchain/config/document.ts';
+import { keepingLast } from '../toolchain/config/text.ts';
 import { cut, type Format, indentAt, lineEndOf, splice } from './format.ts';
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
@@ -86,12 +87,10 @@ function set(text: string, path: string[], value: unknown): string {
   return last && !hasTrailingComma ? splice(added, endOf(last), endOf(last), ',') : added;
 }
 
-/** One edit looks at one text several times, and Claude Code's file can be megabytes long. */
-let latest: { text?: string; root?: Node | undefined } = {};
+const treeOf = keepingLast((text) => parseTree(text, [], LENIENT));
 
-function nodeAt(text: string, path: readonly (string | number)[]): Node | undefined {
-  if (text !== latest.text) latest = { text, root: parseTree(text, [], LENIENT) };
-  const { root } = latest;
+function nodeAt(text: string, path: Path): Node | undefined {
+  const root = treeOf(text);
   return root && findNodeAtLocation(root, [...path]);
 }
 

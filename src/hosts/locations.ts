@@ -32,8 +32,7 @@ export function locationOf(host: Host, scope: Scope, machine = thisMachine()): L
   if (scope === 'project' && !project) {
     throw new UsageError(`${host.title} has no config for a single project.`, { hint: 'Leave out --scope.' });
   }
-  const files = (scope === 'user' ? user : [`./${project}`]).map((path) => expandPath(path, host, machine));
-  return { scope, file: files.find(existsSync) ?? (files.at(-1) as string), path: [host.key] };
+  return { scope, file: choose(scope === 'user' ? user : [`./${project}`], host, machine), path: [host.key] };
 }
 
 /** Every list that the host reads here. Of two entries with one name, the earlier wins. */
@@ -48,8 +47,13 @@ export function locationsOf(host: Host, scope?: Scope, machine = thisMachine()):
 }
 
 export function logFolderOf(host: Host, machine = thisMachine()): string | undefined {
-  const folder = host.files.logs?.[machine.platform === 'darwin' ? 0 : 1];
-  return folder && expandPath(folder, host, machine);
+  const [mac, ...others] = host.files.logs ?? [];
+  return mac && choose(machine.platform === 'darwin' ? [mac] : others, host, machine);
+}
+
+function choose(templates: string[], host: Host, machine: Machine): string {
+  const paths = templates.map((template) => expandPath(template, host, machine));
+  return paths.find(existsSync) ?? (paths.at(-1) as string);
 }
 
 function expandPath(template: string, host: Host, machine: Machine): string {
@@ -65,5 +69,6 @@ function expandPath(template: string, host: Host, machine: Machine): string {
       ? env.APPDATA || join(home, 'AppData', 'Roaming')
       : (platform !== 'darwin' && env.XDG_CONFIG_HOME) || join(home, '.config');
   const app = platform === 'darwin' ? join(home, 'Library', 'Application Support') : config;
-  return join({ '~': home, '{app}': app, '{config}': config }[start] ?? cwd, ...rest);
+  const local = env.LOCALAPPDATA || join(home, 'AppData', 'Local');
+  return join({ '~': home, '{app}': app, '{config}': config, '{local}': local }[start] ?? cwd, ...rest);
 }

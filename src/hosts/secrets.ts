@@ -12,8 +12,7 @@ const redactor = createRedactor();
 /** The secret parts of one named value: by its name, by its shape, or as a known kind of key. */
 export function secretsIn(name: string, text: string): string[] {
   if (text === '' || hasReference(text) || /^(true|false|[01])$/i.test(text)) return [];
-  // Chinese cloud services call their keys AK and SK.
-  const found = secretsAmong({ [name.replace(/(?<=^|[_-])[as]k$/i, 'key')]: text });
+  const found = secretsAmong({ [name]: text });
   const secrets = found.length === 0 && redactor.text(text) !== text ? [text] : found;
   return secrets.map((secret) => secret.replace(/^(Bearer|Basic|Token) +/i, ''));
 }

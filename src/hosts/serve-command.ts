@@ -6,6 +6,7 @@ import { dataFolder } from '../core/paths.ts';
 import { chooseRoot } from '../servers/project/settings.ts';
 import { requireAgreement } from '../toolchain/agreement.ts';
 import { loadConfig } from '../toolchain/config/load.ts';
+import { escapeVariables } from '../toolchain/config/variables.ts';
 import { readTarget } from '../toolchain/named-target.ts';
 import { resolvePath } from '../toolchain/paths.ts';
 import type { CommandSource, Entry, Plan } from '../toolchain/plan.ts';
@@ -115,7 +116,7 @@ function wordsFor(
   if (source.kind === 'module') return [source.file];
   if (source.kind !== 'command' && source.kind !== 'url') return [name];
   const plain = source.kind === 'url' ? { url: source.url, headers: source.headers } : absolute(source);
-  const escaped = mapTexts(plain, (text) => text.replaceAll('${', '$$${'));
+  const escaped = mapTexts(plain, (text) => escapeVariables(text));
   const entry = withoutSecrets(escaped, (wanted, secret) => {
     const variable = variableFor(name, wanted, secret, (each) => env[each]);
     env[variable] = secret;

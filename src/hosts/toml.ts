@@ -2,7 +2,7 @@ import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint
 import { UsageError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { Path } from '../toolchain/config/document.ts';
-import { placeIn } from '../toolchain/config/text.ts';
+import { keepingLast, placeIn } from '../toolchain/config/text.ts';
 import { cut, type Format, indentAt, lineEndOf, splice } from './format.ts';
 
 /** A table's header or a `key = value`, with its whole path. */
@@ -11,10 +11,12 @@ interface Statement {
   node: AST.TOMLTable | AST.TOMLKeyValue;
 }
 
+const treeOf = keepingLast((text) => parseTOML(text));
+
 export const toml: Format = {
   check(file, text) {
     try {
-      parseTOML(text);
+      treeOf(text);
     } catch (cause) {
       if (!(cause instanceof ParseError)) throw new UsageError(`${file} is nested too deeply.`, { cause });
       const line = text.split(/\r\n?|\n/)[cause.lineNumber - 1] ?? '';
@@ -23,7 +25,7 @@ export const toml: Format = {
       });
     }
   },
-  parse: (text) => getStaticTOMLValue(parseTOML(text)),
+  parse: (text) => getStaticTOMLValue(treeOf(text)),
   offsetOf: (text, path) => within(text, path)[0]?.node.range[0],
   set(text, path, value) {
     const old = within(text, path).find((statement) => statement.path.length === path.length)?.node;
@@ -31,10 +33,14 @@ export const toml: Format = {
     const rest = toml.remove(text, path);
     const eol = lineEndOf(text);
     const table = within(rest, path.slice(0, -1)).find((each) => each.path.length === path.length - 1)?.node;
-    if (path.length > 2 && table?.type === 'TOMLTable') {
+    if (path.length > 2) {
+      const [key = '', name = '', member = ''] = path;
+      // An entry in { } or in dotted keys is written anew.
+      if (table?.type !== 'TOMLTable')
+        return toml.set(text, [key, name], { ...Object(toml.parse(text)[key])[name], [member]: value });
       const end = table.range[1] + rest.slice(table.range[1]).search(/[\r\n]|$/);
       const indent = indentAt(rest, (table.body.at(-1) ?? table).range[0]);
-      return splice(rest, end, end, eol + indent + writePair([path.at(-1) as string, value]));
+      return splice(rest, end, end, eol + indent + writePair([member, value]));
     }
     const lines = [
       `[${path.map(writeKey).join('.')}]`,
@@ -69,7 +75,7 @@ function within(text: string, start: Path): Statement[] {
     node,
     path: [...table, ...getStaticTOMLValue(node.key)],
   });
-  return parseTOML(text)
+  return treeOf(text)
     .body[0].body.flatMap((node) =>
       node.type === 'TOMLKeyValue'
         ? [pair(node)]

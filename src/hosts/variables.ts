@@ -1,7 +1,7 @@
 import { isObject } from '../core/json.ts';
+import { escapeVariables } from '../toolchain/config/variables.ts';
 import type { Host } from './hosts.ts';
 
-const REFERENCE = /\$\{([^{}]*(?:\{[^{}]*\})?)\}/g;
 const IN_BRACES = /^[A-Za-z_]\w*(:-|$)/;
 const OF_EDITORS = /^(env:\w+|input:[\w.-]+|workspaceFolder(Basename)?|userHome|pathSeparator|\/)$/;
 
@@ -16,14 +16,11 @@ export function inOurSpelling(text: string, { variables }: Host): string {
   const bare = process.platform === 'win32' ? /\$([A-Za-z_]\w*)|%(\w+)%/g : /\$([A-Za-z_]\w*)()/g;
   const braced = variables === 'shell' ? text.replace(bare, '${$1$2}') : text;
   const expanded = { braces: IN_BRACES, shell: IN_BRACES, env: OF_EDITORS, listed: undefined };
-  return braced.replace(REFERENCE, (whole: string, inner: string) => {
-    const isOurs = IN_BRACES.test(inner) || OF_EDITORS.test(inner);
-    return isOurs && !(variables && expanded[variables]?.test(inner)) ? `$${whole}` : whole;
-  });
+  return escapeVariables(braced, (inner) => Boolean(variables && expanded[variables]?.test(inner)));
 }
 
 export function hasReference(text: string): boolean {
-  return /(?<!\$)\$\{[\w:./-]+.*\}/.test(text);
+  return /(?<!\$)\$\{[\w:./-][^{}]*\}/.test(text);
 }
 
 /** Changes every text within a value. `key` is the nearest key above the text. */

@@ -53,7 +53,8 @@ describe('list', () => {
 
   it.skipIf(process.platform === 'win32')('ends with an example that runs when pasted', async () => {
     const cwd = shopFolder({ "Bob's shop.ts": "export { default } from './shop.ts';" });
-    const { stdout } = await runCli(['list', "Bob's shop.ts"], { cwd, env: { npm_command: undefined } });
+    const { stdout } = await runCli(['list', "Bob's shop.ts"], { cwd, env: { npm_command: 'exec' } });
+    expect(stdout).not.toContain('npx');
     expect(inShell(stdout.trim().split('\n').at(-1), cwd)).toBe('{"units":12}\n');
   });
 

@@ -20,7 +20,7 @@ const input = z.object({
   items: z.array(z.object({ sku: z.string() })),
 });
 const schema = z.toJSONSchema(input);
-const read = async (...words) => readArguments(await parseWords(words), schema);
+const read = async (...words) => readArguments(parseWords(words), schema);
 
 describe('arguments', () => {
   it.each([
@@ -48,6 +48,9 @@ describe('arguments', () => {
     [['zip＝1'], 'full-width'],
     [['{zip:1}'], 'shell may have removed'],
     [['[1]'], 'an object'],
+    [['{"zip": "1"}', '{"zip": "2"}'], 'given twice'],
+    [['{"limit": 9007199254740993}'], 'would be rounded'],
+    [['days=[9007199254740993]'], 'would be rounded'],
   ])('refuses %j', async (words, message) => {
     await expect(read(...words)).rejects.toMatchObject({ explanation: expect.stringContaining(message) });
   });

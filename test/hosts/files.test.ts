@@ -58,6 +58,19 @@ test('variables move the files, and logs are found', () => {
   expect(logFolderOf(findHost('claude-desktop'), MACHINES[2])).toBe('Q:\\Roaming\\Claude\\logs');
 });
 
+test("Claude Desktop's packaged copy of its file and logs comes first", () => {
+  const packaged = 'Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming';
+  const LOCALAPPDATA = tempFolder({
+    [`${packaged}/${DESKTOP}`]: '{}',
+    [`${packaged}/Claude/logs/mcp.log`]: '',
+  });
+  const machine = { ...MACHINES[process.platform === 'win32' ? 2 : 1], env: { LOCALAPPDATA } };
+  expect(locationOf(findHost('claude-desktop'), 'user', machine).file).toBe(
+    join(LOCALAPPDATA, packaged, DESKTOP),
+  );
+  expect(logFolderOf(findHost('claude-desktop'), machine)).toBe(join(LOCALAPPDATA, packaged, 'Claude/logs'));
+});
+
 const ENTRY = { command: 'C:\\Program Files\\节点\\node.exe', args: ['a "b"'], env: { 'A B': '1' } };
 const open = (file: string) =>
   new ConfigFile({ scope: 'user', file, path: [file.endsWith('.toml') ? 'mcp_servers' : 'mcpServers'] });

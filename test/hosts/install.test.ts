@@ -5,10 +5,14 @@ import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
-import { HOST_NAMES } from '../../src/hosts/hosts.ts';
+import { checkFile } from '../../src/doctor/host.ts';
+import { ConfigFile } from '../../src/hosts/config-file.ts';
+import { findHost, HOST_NAMES } from '../../src/hosts/hosts.ts';
+import { addEntry, entryFor, findInstalled } from '../../src/hosts/install.ts';
+import { locationOf } from '../../src/hosts/locations.ts';
 import { doctor } from '../doctor/report.ts';
-import { CLI, serveHttp } from '../support/cli.ts';
-import { fromRoot } from '../support/files.ts';
+import { CLI, runCli, serveHttp } from '../support/cli.ts';
+import { fromRoot, tempFolder } from '../support/files.ts';
 import { newUser, put, SERVER, server } from './home.ts';
 
 type User = ReturnType<typeof newUser>;
@@ -52,32 +56,34 @@ test('the default toolchain is installed with its targets and root named, and wo
   });
 });
 
-test.each(HOST_NAMES)('%s gets an entry that it can read, and loses it again', async (host) => {
+test.each(HOST_NAMES)('%s gets an entry that it can read, and loses it again', (name) => {
   const user = newUser();
-  expect((await user.run(['install', host, 'time', '--no-check'])).code).toBe(0);
-  expect(user.servers(host).time).toMatchObject({ args: [CLI, 'serve', 'time'] });
-  expect(realpathSync(user.servers(host).time.command)).toBe(realpathSync(process.execPath));
-  await user.run(['uninstall', host]);
-  expect(user.servers(host)).toEqual({});
+  const host = findHost(name);
+  const open = () => new ConfigFile(locationOf(host, 'user', user.machine));
+  const serve = { args: ['time'], env: {}, fromShell: [], notes: [] };
+  const added = open();
+  addEntry(added, 'time', entryFor(host, 'user', [process.execPath, CLI], serve).entry);
+  added.save();
+  expect(checkFile(host, open())).toEqual([]);
+  expect(user.servers(name).time).toMatchObject({ command: process.execPath, args: [CLI, 'serve', 'time'] });
+  const found = findInstalled(host, [open()], undefined);
+  found.file.set([found.name], undefined);
+  found.file.save();
+  expect(user.servers(name)).toEqual({});
 });
 
 test.each([
   ['claude-code', { env: { SHOP_TOKEN: '${SHOP_TOKEN}', REGION: 'cn' } }],
   ['vscode', { env: { SHOP_TOKEN: '${env:SHOP_TOKEN}' } }],
-  ['codex', { env_vars: ['SHOP_TOKEN'] }],
+  ['codex', { env_vars: ['SHOP_TOKEN', 'DB_LOGIN'] }],
   ['zed', { env: expect.not.objectContaining({ SHOP_TOKEN: expect.anything() }) }],
 ])("a secret stays out of a project's file for %s", async (host, expected) => {
   const user = newUser();
-  const variables = ['-e', 'SHOP_TOKEN=swordfish', '-e', 'REGION=cn'];
-  const { stdout } = await user.run([
-    'install',
-    host,
-    'time',
-    '--scope',
-    'project',
-    '--no-check',
-    ...variables,
-  ]);
+  const variables = ['-e', 'SHOP_TOKEN=swordfish', '-e', 'REGION=cn', '-e', 'DB_LOGIN'];
+  const { stdout } = await user.run(
+    ['install', host, 'time', '--scope', 'project', '--no-check', ...variables],
+    { DB_LOGIN: 'swordfish' },
+  );
   expect(user.servers(host, 'project').time).toMatchObject(expected);
   expect(user.read(host, 'project') + stdout).not.toContain('swordfish');
   expect(stdout).toContain('SHOP_TOKEN is a secret');
@@ -201,19 +207,29 @@ test('nothing is written for a server that does not start, a broken file, or --p
   expect(user.read('cursor')).toBe('{ "mcpServers"： {} }');
 });
 
-test('a copy that runs from the npx cache installs one that outlasts it', async () => {
+test('a copy that runs from the npx cache installs one that lasts until its last entry is removed', async () => {
   const user = newUser();
   const cache = join(user.home, '.npm', '_npx');
   const own = join(cache, '0123abcd', 'node_modules', 'mcpwright');
   for (const name of ['dist', 'package.json']) cpSync(fromRoot(name), join(own, name), { recursive: true });
   symlinkSync(realpathSync(fromRoot('node_modules')), join(own, 'node_modules'), 'junction');
   const options = { cwd: user.cwd, env: { ...process.env, ...user.env }, encoding: 'utf8' } as const;
-  const install = () =>
-    execFileSync(process.execPath, [join(own, 'dist/cli.js'), 'install', 'zed', 'time'], options);
+  const install = (args = ['zed', 'time'], cwd = user.cwd) =>
+    execFileSync(process.execPath, [join(own, 'dist/cli.js'), 'install', ...args, '--no-check'], {
+      ...options,
+      cwd,
+    });
   install();
   expect(install()).toContain('Already installed');
+  const elsewhere = tempFolder();
+  install(['claude-code', 'time', '--scope', 'project'], elsewhere);
   rmSync(cache, { recursive: true });
   expect(user.read('zed')).not.toContain('_npx');
   expect(await toolsOf(user, user.servers('zed').time)).toContain('get_current_time');
   expect((await user.run(['uninstall', 'zed'])).stdout).toContain('Removed');
+  expect(
+    await toolsOf(user, JSON.parse(readFileSync(join(elsewhere, '.mcp.json'), 'utf8')).mcpServers.time),
+  ).toContain('get_current_time');
+  await runCli(['uninstall', 'claude-code'], { cwd: elsewhere, env: user.env });
+  expect(readdirSync(join(user.env.MCPWRIGHT_HOME, 'copies'))).toEqual([]);
 });

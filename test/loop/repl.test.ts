@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { splitWords } from '../../src/cli/dev/words.ts';
+import { splitWords } from '../../src/cli/words.ts';
 import { lacksTerminal, startInTerminal } from '../cli/terminal.ts';
 import { CLI } from '../support/cli.ts';
 import { tempFolder } from '../support/files.ts';

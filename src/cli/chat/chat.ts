@@ -7,17 +7,16 @@ import type { Message } from '../../agent/task.ts';
 import { type ListItems, listAll } from '../../core/calls.ts';
 import { UsageError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { printCatalog } from '../catalog.ts';
+import { printCatalog, readCatalog } from '../catalog.ts';
 import { EXIT, exitCodeOf } from '../exit.ts';
 import { askOnTerminal } from '../form.ts';
 import { note, printJson } from '../output.ts';
 import type { Session } from '../session.ts';
 import { hasTerminal } from '../terminal.ts';
-import { mentionsIn, promptArguments, readCommand } from './input.ts';
+import { argumentsAfter, mentionsIn, readCommand } from './input.ts';
 import { createView, type View } from './view.ts';
 
 const COMMANDS = ['help', 'tools', 'resources', 'prompts', 'prompt', 'clear', 'exit', 'quit'];
-const NOTHING = { tools: [], resources: [], resourceTemplates: [], prompts: [] };
 
 const HELP = `  /tools  /resources  /prompts   Show what the servers offer
   /NAME key=value…               Use a prompt (also: /prompt NAME …)
@@ -95,14 +94,12 @@ export class Chat {
   }
 
   async #obey(name: string): Promise<void> {
-    const show = (part: object): void =>
-      this.#isJson ? printJson(part) : printCatalog({ ...NOTHING, ...part });
+    const { service, callOptions } = this.#session;
     if (name === 'help') note(HELP);
-    else if (name === 'tools') show({ tools: await this.#list('tools/list') });
-    else if (name === 'prompts') show({ prompts: await this.#list('prompts/list') });
-    else if (name === 'resources') {
-      const resources = await this.#list('resources/list');
-      show({ resources, resourceTemplates: await this.#list('resources/templates/list') });
+    else if (name === 'tools' || name === 'resources' || name === 'prompts') {
+      const catalog = await readCatalog(service, callOptions, name);
+      if (this.#isJson) printJson(catalog);
+      else printCatalog(catalog, name);
     } else if (name === 'clear') {
       this.#conversation = this.#begin();
       note('The conversation is forgotten.');
@@ -112,7 +109,7 @@ export class Chat {
   async #usePrompt(name: string, rest: string): Promise<number> {
     const prompts = await this.#list('prompts/list');
     const prompt = prompts.find((each) => each.name === name);
-    if (prompt) return this.send({ prompt: { name, arguments: await promptArguments(prompt, rest) } });
+    if (prompt) return this.send({ prompt: { name, arguments: argumentsAfter(prompt, rest) } });
     throw new UsageError(`There is no prompt or command ${JSON.stringify(name)}.`, {
       hint:
         didYouMean(name, [...COMMANDS, ...namesOf(prompts)]) ??

@@ -1,10 +1,10 @@
 import { createInterface } from 'node:readline';
 import { ExplainedError, UsageError } from '../../core/errors.ts';
 import { EXIT } from '../exit.ts';
-import { harmless, note, paint } from '../output.ts';
+import { harmless, note, tint } from '../output.ts';
 import { reportError } from '../report.ts';
+import { checkPiped } from '../terminal.ts';
 import type { Chat } from './chat.ts';
-import { checkPiped } from './input.ts';
 
 const PROMPT = '> ';
 /** The lines of a paste arrive closer together than this. */
@@ -12,13 +12,7 @@ const PASTE_GAP_MS = 20;
 
 /** Takes messages until the person leaves. A turn that fails or is cancelled does not end the chat. */
 export async function chatOnTerminal(chat: Chat, model: string, signal?: AbortSignal): Promise<void> {
-  note(
-    paint(
-      'dim',
-      `Chatting with ${harmless(model)}. /help shows the commands; Ctrl-D leaves.`,
-      process.stderr,
-    ),
-  );
+  note(tint('dim', `Chatting with ${harmless(model)}. /help shows the commands; Ctrl-D leaves.`));
   const history: string[] = [];
   while (!chat.hasEnded && !signal?.aborted && !process.stdin.readableEnded) {
     const typed = await readMessage(chat, history, signal);

@@ -1,7 +1,7 @@
 import type { AgentEvent, EndEvent, EndReason, ToolResultEvent } from '../../agent/events.ts';
 import { textOfPart } from '../content.ts';
 import { writeStdout } from '../exit.ts';
-import { harmless, note, oneLine, paint, printJsonLine, printText, type Style } from '../output.ts';
+import { harmless, note, noteError, oneLine, printJsonLines, printText, tint } from '../output.ts';
 import { createDisplay } from '../progress.ts';
 
 const ARGUMENTS_WIDTH = 400;
@@ -27,7 +27,7 @@ export function createView(isJson: boolean): View {
 }
 
 function showAsJson(event: AgentEvent): void {
-  printJsonLine(event);
+  printJsonLines([event]);
   if (event.type === 'end') noteShortfall(event);
 }
 
@@ -39,7 +39,7 @@ function createTextView(): View {
   let held = '';
 
   const write = (text: string): unknown =>
-    streaming === 'text' ? writeStdout(text) : process.stderr.write(paint('dim', text, process.stderr));
+    streaming === 'text' ? writeStdout(text) : process.stderr.write(tint('dim', text));
 
   function makeRoom(): void {
     display.clear();
@@ -110,11 +110,7 @@ function noteEnd(event: EndEvent): void {
 
 function noteShortfall({ reason, message }: EndEvent): void {
   if (!message || reason === 'cancelled') return;
-  note(`${tint('red', 'error:')} ${harmless([message, NEXT_STEPS[reason]].filter(Boolean).join('\n'))}`);
-}
-
-function tint(style: Style, text: string): string {
-  return paint(style, text, process.stderr);
+  noteError([message, NEXT_STEPS[reason]].filter(Boolean).join('\n'));
 }
 
 function duration(ms: number): string {

@@ -5,7 +5,7 @@ import { rememberedApprovals, withdrawApprovals } from '../../guards/approval/re
 import { describeCall } from '../../guards/approval/subject.ts';
 import type { Store } from '../../store/store.ts';
 import { EXIT } from '../exit.ts';
-import { harmless, note, paint, print, printJson, printTable } from '../output.ts';
+import { harmless, note, print, printJson, printTable, tint } from '../output.ts';
 import { askLine, hasTerminal, readYesOrNo } from '../terminal.ts';
 import { takeStore, withStore } from '../with-store.ts';
 
@@ -60,9 +60,7 @@ async function review(store: Store, id: string | undefined, always: boolean | un
   const requests = await waiting(store, id);
   if (requests.length === 0) note('No call is waiting for approval.');
   for (const request of requests) {
-    note(
-      paint('bold', `\nRequest ${request.id}, made ${request.createdAt.toLocaleString()}`, process.stderr),
-    );
+    note(tint('bold', `\nRequest ${request.id}, made ${request.createdAt.toLocaleString()}`));
     note(`${describeCall(request)}\n`);
     const question = always
       ? `Allow this and every later call of ${harmless(request.tool)} by this caller, with any arguments?`

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import stringWidth from 'string-width';
 import { milliseconds } from '../../core/duration.ts';
 import { UsageError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
@@ -8,7 +7,7 @@ import { type AuditFilter, type AuditRecord, readAudit } from '../../guards/audi
 import { GROUPINGS, type Grouping, summariseAudit } from '../../guards/audit/summary.ts';
 import { type AuditOutcome, OUTCOMES } from '../../guards/audit/table.ts';
 import type { Store } from '../../store/store.ts';
-import { note, oneLine, paint, print, printJsonLine, printTable } from '../output.ts';
+import { note, oneLine, printJsonLines, printTable, tablePrinter } from '../output.ts';
 import { takeStore, withStore } from '../with-store.ts';
 
 interface Options extends Omit<AuditFilter, 'name' | 'outcomes'> {
@@ -103,7 +102,7 @@ function readTime(given: string): number {
 
 async function showSummary(store: Store, filter: AuditFilter, { by = 'name', json }: Options): Promise<void> {
   const groups = await summariseAudit(store, filter, by);
-  if (json) for (const group of groups) printJsonLine(group);
+  if (json) printJsonLines(groups);
   else if (groups.length === 0) note('No calls were found.');
   else {
     printTable(
@@ -127,11 +126,11 @@ async function showRecords(store: Store, filter: AuditFilter, options: Options):
   process.stdout.once('error', () => stop.abort());
   if (follow) process.once('SIGINT', () => stop.abort());
   const reading = { limit: limit === 'all' ? undefined : limit, follow: follow ? stop.signal : undefined };
-  const printLines = linePrinter();
+  const printRows = tablePrinter(HEADER, true);
   let count = 0;
   for await (const records of readAudit(store, filter, reading)) {
-    if (json) records.forEach(printJsonLine);
-    else printLines(records);
+    if (json) printJsonLines(records);
+    else printRows(records.map(cellsOf));
     count += records.length;
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain', stop).catch(() => {});
     if (stop.signal.aborted) return;
@@ -146,42 +145,19 @@ function took(duration: number | null): string {
   return duration < 1000 ? `${duration} ms` : `${duration / 1000} s`;
 }
 
-const HEADER = ['TIME', 'CALLER', 'CLIENT', 'NAME', 'OUTCOME', 'TOOK'];
+const HEADER = ['TIME', 'CALLER', 'CLIENT', 'NAME', 'OUTCOME', 'TOOK', 'ARGUMENTS'];
 
-function cellsOf({ time, caller, client, name, outcome, code, durationMs }: AuditRecord): string[] {
-  const offset = new Date(time).getTimezoneOffset() * 60_000;
-  const local = new Date(Date.parse(time) - offset).toISOString().slice(0, 19).replace('T', ' ');
-  const ending = code && code !== 'failed' ? `${outcome}: ${code}` : outcome;
+function cellsOf(record: AuditRecord): string[] {
+  const { time, caller, client, name, outcome, code, durationMs, arguments: given } = record;
+  const date = new Date(time);
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return [
-    local,
+    local.toISOString().slice(0, 19).replace('T', ' '),
     oneLine(caller, 24),
     oneLine(client ?? '-', 24),
     oneLine(name, 64),
-    oneLine(ending, 40),
+    oneLine(code && code !== 'failed' ? `${outcome}: ${code}` : outcome, 40),
     took(durationMs),
+    given === null ? '' : JSON.stringify(given),
   ];
-}
-
-/** Records come a page at a time, so a column widens when it has to. */
-function linePrinter(): (records: AuditRecord[]) => void {
-  let widths: number[] | undefined;
-  return (records) => {
-    const rows = records.map(cellsOf);
-    const isFirst = widths === undefined;
-    const now = (widths ?? HEADER.map(({ length }) => length)).map((width, column) =>
-      Math.max(width, ...rows.map((row) => stringWidth(row[column] ?? ''))),
-    );
-    widths = now;
-    const line = (cells: string[]): string =>
-      cells.map((cell, column) => cell + ' '.repeat((now[column] ?? 0) - stringWidth(cell) + 2)).join('');
-    if (isFirst) print(paint('bold', `${line(HEADER)}ARGUMENTS`));
-    const room = process.stdout.isTTY
-      ? Math.max(process.stdout.columns - line(HEADER).length, 20)
-      : undefined;
-    for (const [index, { arguments: given }] of records.entries()) {
-      print(
-        `${line(rows[index] ?? [])}${given === null ? '' : oneLine(JSON.stringify(given), room)}`.trimEnd(),
-      );
-    }
-  };
 }

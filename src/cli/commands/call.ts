@@ -1,19 +1,16 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { Command } from 'commander';
 import { createCall, listAll } from '../../core/calls.ts';
-import { effectOf } from '../../core/effects.ts';
 import { UsageError } from '../../core/errors.ts';
 import { failureOf } from '../../core/outcomes.ts';
-import type { JsonSchema } from '../../core/schema.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { parseWords, readArguments } from '../arguments.ts';
-import { printContent, textOfPart } from '../content.ts';
+import { parseCommandWords, toolArguments } from '../arguments.ts';
+import { noteFailure, printContent } from '../content.ts';
 import { commandOn, exampleCall } from '../example.ts';
 import { exitCodeOf } from '../exit.ts';
 import { followJob } from '../follow-job.ts';
-import { harmless, note, paint, printJson } from '../output.ts';
+import { harmless, note, printJson } from '../output.ts';
 import { type Session, withSession } from '../session.ts';
-import { parametersOf } from '../signature.ts';
 import { takeTargets } from '../targets.ts';
 
 const EXAMPLES = `
@@ -31,10 +28,10 @@ export function define(command: Command): void {
     .option('--json', 'Print the whole result as JSON')
     .addHelpText('after', EXAMPLES)
     .action(async (name: string, words: string[], { yes, json }: { yes?: boolean; json?: boolean }) => {
-      const typed = await parseWords(words);
+      const typed = await parseCommandWords(words);
       await withSession(command, { approveAll: yes }, async (session) => {
         const tool = await findTool(name, session);
-        const args = readArguments(typed, schemaOf(tool));
+        const args = toolArguments(tool, typed);
         const reply = await session.request('tools/call', { name, arguments: args });
         const result = await followJob(name, reply, session);
         process.exitCode = exitCodeOf(failureOf(result));
@@ -57,21 +54,7 @@ async function findTool(name: string, { service, toolchain, callOptions, plan }:
   });
 }
 
-/** For a change, the guards take a `requestId`, which the tool's own schema does not know. */
-export function schemaOf({ inputSchema, annotations }: Tool): JsonSchema {
-  const schema = inputSchema as JsonSchema;
-  if (!schema.properties || effectOf(annotations) === 'read') return schema;
-  return { ...schema, properties: { requestId: { type: 'string' }, ...schema.properties } };
-}
-
 function printFailure(result: CallToolResult, tool: Tool, { plan }: Session): void {
-  const text =
-    result.content.map(textOfPart).join('\n') ||
-    JSON.stringify(result.structuredContent ?? 'The tool failed.');
-  note(`${paint('red', 'error:', process.stderr)} ${harmless(text)}`);
-  const code = failureOf(result)?.code;
-  if (code === 'approval_required') note('In a script, add --yes to approve the call.');
-  if (code !== 'invalid_arguments') return;
-  note(harmless(`\n  ${tool.name}(${parametersOf(tool.inputSchema as JsonSchema).join(', ')})`));
-  note(harmless(`  ${commandOn(plan.request, exampleCall(tool))}`));
+  if (noteFailure(result, tool)) note(harmless(`  ${commandOn(plan.request, exampleCall(tool))}`));
+  if (failureOf(result)?.code === 'approval_required') note('In a script, add --yes to approve the call.');
 }

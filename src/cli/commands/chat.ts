@@ -1,14 +1,12 @@
-import { text as readAll } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type ConversationOptions, DEFAULT_LIMITS } from '../../agent/conversation.ts';
 import { readName, resolveModel } from '../../agent/model/providers.ts';
 import { UsageError } from '../../core/errors.ts';
 import { Chat } from '../chat/chat.ts';
-import { checkPiped } from '../chat/input.ts';
 import { chatOnTerminal, chatThroughPipe } from '../chat/repl.ts';
 import { withSession } from '../session.ts';
 import { takeTargets } from '../targets.ts';
-import { hasTerminal } from '../terminal.ts';
+import { hasTerminal, readStdin } from '../terminal.ts';
 
 /** The model would answer without a server that is still starting, as on a first `npx`. */
 const LIST_WAIT = '30s';
@@ -61,7 +59,7 @@ async function run(command: Command, words: string[], { model: name, ...options 
   }
   readName(name);
   const typed = words.join(' ');
-  const piped = typed === '-' ? checkPiped(await readAll(process.stdin)) : undefined;
+  const piped = typed === '-' ? await readStdin() : undefined;
   if (words.length > 0 && (piped ?? typed).trim() === '') throw new UsageError('The message is empty.');
 
   const isInteractive = words.length === 0 && hasTerminal();

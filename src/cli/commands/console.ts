@@ -6,7 +6,7 @@ import { UsageError } from '../../core/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { createRuntime } from '../../toolchain/runtime.ts';
 import { openInBrowser } from '../browser.ts';
-import { note, paint } from '../output.ts';
+import { note, tint } from '../output.ts';
 import { askLine, hasTerminal } from '../terminal.ts';
 import { takeStore, withStore } from '../with-store.ts';
 
@@ -58,7 +58,7 @@ function readPort(text: string): number {
 
 function show(purpose: string, secret: string): void {
   note(`${purpose}. It works once, within ${CODE_MINUTES} minutes:\n`);
-  note(`  ${paint('bold', secret, process.stderr)}\n`);
+  note(`  ${tint('bold', secret)}\n`);
 }
 
 async function serve(store: Store, { port, browser }: Options): Promise<void> {

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
 import type { Tool } from '@modelcontextprotocol/server';
 import type { Command } from 'commander';
 import { createCall } from '../../core/calls.ts';
 import { ToolError } from '../../core/errors.ts';
 import { parseUriTemplate } from '../../core/uri-template.ts';
+import { writeThroughLinks } from '../../hosts/config-file.ts';
 import { readText } from '../../toolchain/config/text.ts';
 import { type Catalog, readCatalog } from '../catalog.ts';
 import { describeVersions, snippetOf } from '../docs/connecting.ts';
@@ -98,8 +98,7 @@ function findReadme(): string {
 }
 
 function update(file: string, part: string, onlyCheck: boolean): void {
-  const hasBom = existsSync(file) && readText(file) !== readFileSync(file, 'utf8');
-  const page = existsSync(file) ? `${hasBom ? '\ufeff' : ''}${readText(file)}` : '';
+  const page = existsSync(file) ? readText(file, { keepBom: true }) : '';
   const updated = withMarkedPart(page, part, file);
   if (updated === page) {
     note(harmless(`${file} is up to date.`));
@@ -110,8 +109,7 @@ function update(file: string, part: string, onlyCheck: boolean): void {
       hint: 'Run this again without --check.',
     });
   } else {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, updated);
+    writeThroughLinks(file, updated);
     note(harmless(`Wrote the reference into ${file}.`));
   }
 }

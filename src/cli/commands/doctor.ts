@@ -19,7 +19,7 @@ import { isFile } from '../../toolchain/paths.ts';
 import { count, printReport, withScratchRuntime } from '../diagnosis.ts';
 import { EXIT } from '../exit.ts';
 import { HOST_HELP, notAgreedTo, scopeOption } from '../host-options.ts';
-import { harmless, note, paint, print, printJson } from '../output.ts';
+import { harmless, note, paint, print, printJson, tint } from '../output.ts';
 import { planOf, takeTargets } from '../targets.ts';
 
 interface Options {
@@ -51,8 +51,7 @@ export function define(command: Command): void {
         const isOfHost = host && targets.length === 0 && !options.serverCommand;
         if (options.scope && !isOfHost) throw new UsageError('--scope goes with --host, and no target.');
         const setting = { runtime, host, timeoutMs: Math.min(milliseconds(options.timeout), MAX_TIMER_MS) };
-        if (process.stderr.isTTY)
-          note(paint('dim', `Starting each server, for up to ${options.timeout}…`, process.stderr));
+        if (process.stderr.isTTY) note(tint('dim', `Starting each server, for up to ${options.timeout}…`));
         const report = isOfHost
           ? await examineHost(host, options.scope, setting)
           : await examineTargets(command, targets, setting);

@@ -15,7 +15,7 @@ import { createService } from '../../toolchain/start.ts';
 import { resolveTargets } from '../../toolchain/targets.ts';
 import { count, withScratchRuntime } from '../diagnosis.ts';
 import { HOST_HELP, notAgreedTo, scopeOption } from '../host-options.ts';
-import { harmless, oneLine, paint, print, printJson } from '../output.ts';
+import { harmless, oneLine, paint, print, printJson, printLines } from '../output.ts';
 import { confirm, hasTerminal } from '../terminal.ts';
 
 interface Options {
@@ -96,7 +96,7 @@ async function run(host: Host, { scope, trust = [], check, json }: Options, runt
   if (json) return printJson({ file, servers: listed, ...imported });
 
   const { skipped, variables, isNewlyIgnored, backup } = imported;
-  const lines = [
+  printLines(
     ...skipped.map(({ name, reason }) => `Left out "${name}": ${reason}`),
     `\nCopied ${count(added.length, 'server')} into ${CONFIG}.${backup ? ` Backup: ${backup}` : ''}`,
     variables.length > 0 &&
@@ -106,8 +106,7 @@ async function run(host: Host, { scope, trust = [], check, json }: Options, runt
       'To run a server\'s tools without approval, give it "trust": true, or use --trust NAME.',
     added.length > 0 &&
       `Next: "mcpwright install ${host.name} ${CONFIG}", then turn the originals off in ${host.title}.`,
-  ];
-  for (const line of lines) if (line) print(harmless(line));
+  );
 }
 
 async function list(entry: Entry, plan: Plan, runtime: Runtime): Promise<Listed> {

@@ -7,13 +7,14 @@ import { ConfigFile, formatOf } from '../../hosts/config-file.ts';
 import { findHost, type Host } from '../../hosts/hosts.ts';
 import { addEntry, entryFor, nameFor } from '../../hosts/install.ts';
 import { lastingLauncher } from '../../hosts/launcher.ts';
+import { noteUse } from '../../hosts/leftovers.ts';
 import { locationOf, type Scope } from '../../hosts/locations.ts';
 import { serveCommandOf } from '../../hosts/serve-command.ts';
 import type { Runtime } from '../../toolchain/runtime.ts';
 import { count, printFinding, printReport, withScratchRuntime } from '../diagnosis.ts';
 import { EXIT } from '../exit.ts';
 import { HOST_HELP, scopeOption } from '../host-options.ts';
-import { harmless, note, print, printJson, printText } from '../output.ts';
+import { harmless, note, printJson, printLines, printText } from '../output.ts';
 import { planOf, takeTargets } from '../targets.ts';
 
 interface Options {
@@ -80,7 +81,9 @@ async function install(command: Command, host: Host, options: Options, runtime: 
       '\nThe server does not work, so nothing was installed. Add --no-check to install it all the same.',
     );
   }
+  const named = [...launcher, ...serve.args];
   if (options.print) {
+    noteUse(named);
     if (options.json) printJson({ [host.key]: { [name]: entry } });
     else printText(formatOf(location.file).set('', [host.key, name], entry));
     for (const line of [`Merge this into ${location.file}`, ...notes, host.restart]) note(harmless(line));
@@ -91,20 +94,20 @@ async function install(command: Command, host: Host, options: Options, runtime: 
   const file = new ConfigFile(location);
   const result = addEntry(file, name, entry, force);
   const backup = file.save();
+  noteUse(named, location.file);
   for (const finding of checkFile(host, file)) printFinding(finding, '', note);
   if (options.json)
     return printJson({ result, name, file: location.file, backup, notes, restart: host.restart });
   const tools = report?.servers[0]?.tools;
   const verbs = { added: 'Added', updated: 'Updated', replaced: 'Replaced', unchanged: 'Already installed:' };
-  const lines = [
+  printLines(
     `${verbs[result]} "${name}" in ${location.file}`,
     `  It runs: ${runtime.redactor.text(commandLine(['mcpwright', 'serve', ...serve.args]))}`,
     tools !== undefined && `  It starts, and offers ${count(tools, 'tool')}.`,
     backup && `  Backup: ${backup}`,
     ...notes,
     result !== 'unchanged' && host.restart,
-  ];
-  for (const line of lines) if (line) print(harmless(line));
+  );
 }
 
 function readVariable(pair: string): [name: string, value: string] {

@@ -10,7 +10,7 @@ import { EXIT } from '../exit.ts';
 import { hasTypeDeclarations } from '../new/dependency.ts';
 import { packageNameFrom, problemWithName } from '../new/names.ts';
 import { type Answers, scaffold } from '../new/scaffold.ts';
-import { harmless, note, paint, print } from '../output.ts';
+import { harmless, note, noteWarning, paint, print, tint } from '../output.ts';
 import { writeFiles } from '../pack/files.ts';
 import { askLine, hasTerminal, readYesOrNo } from '../terminal.ts';
 
@@ -57,10 +57,8 @@ async function run(dir: string, options: Options): Promise<void> {
   writeFiles(folder, files);
   print(harmless(`Created ${choices.name} in ${shortPath(folder)}.`));
   if (!hasTypeDeclarations()) {
-    note(
-      harmless(
-        `warning: This mcpwright has no type declarations, so the project will not type-check. Run "npm run build" in ${ownFolder()}, then create it again.`,
-      ),
+    noteWarning(
+      `This mcpwright has no type declarations, so the project will not type-check. Run "npm run build" in ${ownFolder()}, then create it again.`,
     );
   }
   if (choices.install) installIn(folder);
@@ -97,7 +95,7 @@ async function askUntilValid(
     const answer = typed.trim() || fallback;
     const problem = problemWith?.(answer);
     if (!problem) return answer;
-    note(`  ${paint('red', harmless(problem), process.stderr)}`);
+    note(`  ${tint('red', harmless(problem))}`);
   }
 }
 

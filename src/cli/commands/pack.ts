@@ -8,7 +8,7 @@ import { loadModule } from '../../toolchain/module.ts';
 import { readTarget } from '../../toolchain/named-target.ts';
 import { isFile, shortPath } from '../../toolchain/paths.ts';
 import { claimStdout } from '../../wire/stdout.ts';
-import { harmless, note, paint, print, printJson } from '../output.ts';
+import { harmless, print, printJson } from '../output.ts';
 import { type Bundle, bundle, ENTRY_FILE } from '../pack/bundle.ts';
 import { type Files, fileAt, type PackedFile, textFile, writeFiles } from '../pack/files.ts';
 import { LICENCE_NAME } from '../pack/licences.ts';
@@ -66,7 +66,7 @@ async function run(
   const variables = await readVariables(project);
   const values = await localValues(project, variables);
   const packing = {
-    ...(await bundle({ file, project, variables, external, warn })),
+    ...(await bundle({ file, project, variables, external })),
     project,
     variables,
     values,
@@ -120,7 +120,7 @@ function checkHasNoOtherManifest(folder: string): void {
 async function release(file: string, packing: Packing): Promise<Files> {
   const { project, variables, values, isForThisPlatform } = packing;
   const offer = await offerOf(file, packing);
-  const identity = identityOf(readPackageJson(project), offer.info, warn);
+  const identity = identityOf(readPackageJson(project), offer.info);
   const registry = textFile(asJsonFile(registryManifest(identity, variables)));
   const manifest = textFile(asJsonFile(mcpbManifest(identity, offer, variables, isForThisPlatform)));
   const about: Files = new Map([
@@ -163,8 +163,4 @@ function zip(files: Files): PackedFile {
     [data, { os: UNIX, attrs: (isExecutable ? 0o100755 : 0o100644) << 16 }],
   ]);
   return { data: zipSync(Object.fromEntries(entries)) };
-}
-
-function warn(text: string): void {
-  note(`${paint('yellow', 'warning:', process.stderr)} ${harmless(text)}`);
 }

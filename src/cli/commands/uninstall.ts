@@ -2,9 +2,10 @@ import type { Command } from 'commander';
 import { ConfigFile } from '../../hosts/config-file.ts';
 import { findHost } from '../../hosts/hosts.ts';
 import { findInstalled } from '../../hosts/install.ts';
+import { removeLeftovers } from '../../hosts/leftovers.ts';
 import { locationsOf, type Scope } from '../../hosts/locations.ts';
 import { HOST_HELP, scopeOption } from '../host-options.ts';
-import { harmless, print, printJson } from '../output.ts';
+import { printJson, printLines } from '../output.ts';
 
 interface Options {
   scope?: Scope;
@@ -31,18 +32,17 @@ function uninstall(hostName: string, typed: string | undefined, options: Options
   const found = findInstalled(host, files, wanted, options.force);
   found?.file.set([found.name], undefined);
   const backup = found?.file.save();
+  removeLeftovers();
   const file = found?.file.location.file;
   if (options.json) printJson({ result: found ? 'removed' : 'absent', name: found?.name, file, backup });
   else if (found)
-    print(
-      harmless(
-        `Removed "${found.name}" from ${file}\n  Backup: ${backup}\nRestart ${host.title} to stop it.`,
-      ),
+    printLines(
+      `Removed "${found.name}" from ${file}`,
+      `  Backup: ${backup}`,
+      `Restart ${host.title} to stop it.`,
     );
   else
-    print(
-      harmless(
-        `${host.title} has no server ${wanted ? `"${wanted}"` : 'that runs mcpwright'}. Nothing was changed.`,
-      ),
+    printLines(
+      `${host.title} has no server ${wanted ? `"${wanted}"` : 'that runs mcpwright'}. Nothing was changed.`,
     );
 }

@@ -10,7 +10,7 @@ import type { Traced } from '../../wire/remote/trace.ts';
 import { fromUpstream, toUpstream } from '../../wire/remote/translate.ts';
 
 export type Client = Pick<Service, 'handle'>;
-export type Trace = (direction: Traced['direction'], text: string) => void;
+type Trace = (direction: Traced['direction'], text: string) => void;
 
 interface Incoming {
   id?: number;

@@ -4,13 +4,13 @@ import { createEndpoint } from '../../toolchain/endpoint.ts';
 import type { Runtime } from '../../toolchain/runtime.ts';
 import { type Traced, upstreamTraffic } from '../../wire/remote/trace.ts';
 import { terminalAbilities } from '../form.ts';
-import { harmless, note, paint } from '../output.ts';
+import { harmless, note, tint } from '../output.ts';
 import { reportError } from '../report.ts';
+import { splitWords } from '../words.ts';
 import { type Client, clientOf } from './client.ts';
 import { complete } from './completion.ts';
 import { LineReader } from './line-reader.ts';
 import { type Context, findVerb } from './verbs.ts';
-import { splitWords } from './words.ts';
 
 const ARROWS = { sent: '→', received: '←' };
 
@@ -78,8 +78,7 @@ export class Repl {
     try {
       const [name, ...words] = splitWords(line);
       if (name !== undefined) await findVerb(name).run(words, { client, options, settings: this.#settings });
-      if (spentMs !== undefined)
-        note(paint('dim', `(${spentMs.toFixed(spentMs < 10 ? 1 : 0)} ms)`, process.stderr));
+      if (spentMs !== undefined) note(tint('dim', `(${spentMs.toFixed(spentMs < 10 ? 1 : 0)} ms)`));
     } catch (error) {
       if (signal.aborted) note('Cancelled.');
       else reportError(error);
@@ -92,6 +91,6 @@ export class Repl {
     // At the prompt there is only the traffic of tab completion and of other clients.
     if (!this.#settings.trace || !this.#running) return;
     const line = `${server && `  ${server} `}${ARROWS[direction]} ${this.#runtime.redactor.text(text)}`;
-    note(paint('dim', harmless(line), process.stderr));
+    note(tint('dim', harmless(line)));
   }
 }

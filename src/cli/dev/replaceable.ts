@@ -4,7 +4,7 @@ import type { Filter, ServerInfo, Service } from '../../core/service.ts';
 import { isSupervised, type Supervised } from '../../core/supervised.ts';
 import { Usage } from '../../gateway/usage.ts';
 
-export interface Replaceable {
+interface Replaceable {
   service: Service;
   /** New calls go to `next`. The version before it is closed once its calls have ended. */
   replace(next: Service): void;

@@ -1,17 +1,12 @@
-import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
+import type { Tool } from '@modelcontextprotocol/server';
 import { type CallOptions, listAll } from '../../core/calls.ts';
 import { UsageError } from '../../core/errors.ts';
-import { failureOf } from '../../core/outcomes.ts';
-import type { JsonSchema } from '../../core/schema.ts';
 import { didYouMean } from '../../core/suggest.ts';
-import { parseWords, readArguments, type Typed } from '../arguments.ts';
-import { type Catalog, printCatalog } from '../catalog.ts';
-import { schemaOf } from '../commands/call.ts';
-import { argumentsFor, printMessages } from '../commands/prompt.ts';
-import { textOfPart } from '../content.ts';
-import { harmless, note, paint, print, printJson, printText } from '../output.ts';
+import { parsePromptWords, promptArguments, toolArguments } from '../arguments.ts';
+import { printCatalog, readCatalog } from '../catalog.ts';
+import { noteFailure, printMessages, textOfPart, textOfResult } from '../content.ts';
+import { note, paint, print, printJson, printText } from '../output.ts';
 import { requestOnTerminal } from '../session.ts';
-import { parametersOf } from '../signature.ts';
 import type { Client } from './client.ts';
 
 export interface Context {
@@ -27,12 +22,13 @@ interface Verb {
   run(words: string[], context: Context): void | Promise<void>;
 }
 
+const listing = (kind: 'tools' | 'resources' | 'prompts'): Verb => ({
+  summary: `Show the ${kind}`,
+  run: async (_, { client, options }) => printCatalog(await readCatalog(client, options, kind), kind),
+});
+
 export const VERBS: Record<string, Verb> = {
-  list_tools: {
-    summary: 'Show the tools',
-    run: async (_, { client, options }) =>
-      show('tools', { tools: await listAll(client, 'tools/list', options) }),
-  },
+  list_tools: listing('tools'),
   describe_tool: {
     takes: 'NAME',
     summary: "Show a tool's whole definition",
@@ -43,20 +39,13 @@ export const VERBS: Record<string, Verb> = {
     summary: 'Call a tool',
     async run([name, ...words], context) {
       const tool = await findTool(name, context);
-      const params = { name: tool.name, arguments: readArguments(await readTyped(words), schemaOf(tool)) };
-      printResult(await requestOnTerminal(context.client, 'tools/call', params, context.options), tool);
+      const params = { name: tool.name, arguments: toolArguments(tool, parsePromptWords(words)) };
+      const result = await requestOnTerminal(context.client, 'tools/call', params, context.options);
+      if (result.isError) noteFailure(result, tool);
+      else printText(textOfResult(result));
     },
   },
-  list_resources: {
-    summary: 'Show the resources and their templates',
-    async run(_, { client, options }) {
-      const resources = await listAll(client, 'resources/list', options);
-      show('resources', {
-        resources,
-        resourceTemplates: await listAll(client, 'resources/templates/list', options),
-      });
-    },
-  },
+  list_resources: listing('resources'),
   read_resource: {
     takes: 'URI',
     summary: 'Read a resource',
@@ -67,17 +56,13 @@ export const VERBS: Record<string, Verb> = {
       for (const part of contents) printText(textOfPart(part));
     },
   },
-  list_prompts: {
-    summary: 'Show the prompts',
-    run: async (_, { client, options }) =>
-      show('prompts', { prompts: await listAll(client, 'prompts/list', options) }),
-  },
+  list_prompts: listing('prompts'),
   get_prompt: {
     takes: 'NAME [key=value… | {json}]',
     summary: 'Fill in a prompt',
     async run([name, ...words], { client, options }) {
       const prompt = named('prompt', name, await listAll(client, 'prompts/list', options));
-      const params = { name: prompt.name, arguments: argumentsFor(prompt, await readTyped(words)) };
+      const params = { name: prompt.name, arguments: promptArguments(prompt, parsePromptWords(words)) };
       printMessages(await requestOnTerminal(client, 'prompts/get', params, options));
     },
   },
@@ -145,27 +130,4 @@ function named<Item extends { name: string }>(kind: string, name: string | undef
   throw new UsageError(name ? `There is no ${kind} ${JSON.stringify(name)}.` : `Name a ${kind}.`, {
     hint: (name && didYouMean(name, names)) || `list_${kind}s shows them.`,
   });
-}
-
-/** The command line's hints speak of shells, pipes and targets, and there are none here. */
-async function readTyped(words: string[]): Promise<Typed> {
-  const hint = 'Write key=value, key="two words" or {"key": "value"}.';
-  if (words.includes('-')) throw new UsageError('"-" is not key=value or JSON.', { hint });
-  return parseWords(words).catch((cause: Error) => {
-    throw new UsageError(cause.message, { hint, cause });
-  });
-}
-
-function show(kind: string, part: Partial<Catalog>): void {
-  if (Object.values(part).flat().length === 0) print(`There are no ${kind}.`);
-  printCatalog({ tools: [], resources: [], resourceTemplates: [], prompts: [], ...part });
-}
-
-function printResult(result: CallToolResult, { name, inputSchema }: Tool): void {
-  const text =
-    result.content.map(textOfPart).join('\n') || JSON.stringify(result.structuredContent ?? {}, null, 2);
-  if (result.isError) note(`${paint('red', 'error:', process.stderr)} ${harmless(text)}`);
-  else printText(text);
-  if (failureOf(result)?.code !== 'invalid_arguments') return;
-  note(harmless(`  ${name}(${parametersOf(inputSchema as JsonSchema).join(', ')})`));
 }

@@ -8,7 +8,7 @@ import { asJsonFile } from '../pack/project.ts';
 import { npmTarball } from '../pack/tarball.ts';
 
 /** How a new project gets mcpwright: what goes in package.json, and any files that this refers to. */
-export interface Dependency {
+interface Dependency {
   spec: string;
   files: Files;
 }

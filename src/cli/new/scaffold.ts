@@ -41,6 +41,7 @@ export async function scaffold({ name, description }: Answers): Promise<Files> {
       start: 'node dist/index.mjs',
       test: 'vitest run',
       docs: 'mcpwright docs src/server.ts',
+      host: 'mcpwright install',
       release: 'tsc && mcpwright pack',
       prepack: 'npm run build',
     },

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { placeIn } from '../../toolchain/config/text.ts';
 import { shortPath } from '../../toolchain/paths.ts';
+import { noteWarning } from '../output.ts';
 import { type Files, fileAt, pathsUnder } from './files.ts';
 import { isSecretFile, refuseSecretsIn } from './secrets.ts';
 
@@ -12,16 +13,10 @@ const OWN_LOCATION = /\bimport\.meta\.(?:url|dirname|filename)\b|\b__(?:dir|file
  * Adds to `files` what one of the author's modules names as `new URL('./data.csv', import.meta.url)`, and
  * gives its source with those addresses leading to the copies.
  */
-export function carryAssets(
-  file: string,
-  source: string,
-  project: string,
-  files: Files,
-  warn: (text: string) => void,
-): string {
+export function carryAssets(file: string, source: string, project: string, files: Files): string {
   const stray = source.replace(FILE_BESIDE, (whole) => ' '.repeat(whole.length)).search(OWN_LOCATION);
   if (stray !== -1) {
-    warn(
+    noteWarning(
       `${placeIn(file, source, stray)}: A file found from here is not packed. Name it as new URL('./file', import.meta.url).`,
     );
   }
@@ -34,7 +29,7 @@ export function carryAssets(
     const inProject = relative(project, path);
     const isOutside = inProject.startsWith('..') || isAbsolute(inProject);
     if (isOutside || file.startsWith(path + sep)) {
-      warn(
+      noteWarning(
         `${shortPath(path)} is not packed, as it is ${isOutside ? 'outside the project' : 'a folder of source code'}.`,
       );
       return whole;
@@ -43,7 +38,7 @@ export function carryAssets(
     for (const inner of stats.isDirectory() ? pathsUnder(path).map((each) => `/${each}`) : ['']) {
       const asset = join(path, inner);
       if (isSecretFile(relative(project, asset))) {
-        warn(`${shortPath(asset)} is not packed, as it may hold secrets.`);
+        noteWarning(`${shortPath(asset)} is not packed, as it may hold secrets.`);
         continue;
       }
       const packed = fileAt(asset);

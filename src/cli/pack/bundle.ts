@@ -6,6 +6,7 @@ import { ownFolder } from '../../core/own-package.ts';
 import { readText } from '../../toolchain/config/text.ts';
 import { shortPath } from '../../toolchain/paths.ts';
 import { isUsersFile } from '../dev/fresh-module.ts';
+import { noteWarning } from '../output.ts';
 import { carryAssets } from './assets.ts';
 import { type Files, textFile } from './files.ts';
 import { LICENCES_FILE, licencesOf } from './licences.ts';
@@ -15,13 +16,12 @@ import { carryPackages, findPackage, isNative, packageNameOf } from './whole-pac
 
 export const ENTRY_FILE = 'index.mjs';
 
-export interface BundleRequest {
+interface BundleRequest {
   file: string;
   project: string;
   variables: Variable[];
   /** Packages to carry whole, besides the native ones. */
   external: string[];
-  warn(text: string): void;
 }
 
 export interface Bundle {
@@ -36,8 +36,7 @@ const BANNER =
 const LOOKED_UP_PACKAGE = /\.resolve\("([@\w][\w./-]*)"\)/g;
 
 /** A server with everything that it needs, as the files of one folder that Node runs from anywhere. */
-export async function bundle(request: BundleRequest): Promise<Bundle> {
-  const { file, project, variables, external, warn } = request;
+export async function bundle({ file, project, variables, external }: BundleRequest): Promise<Bundle> {
   const files: Files = new Map();
   const toolkit = findPackage('mcpwright', dirname(file)) ?? ownFolder();
   const whole = new Map<string, string>();
@@ -62,7 +61,7 @@ export async function bundle(request: BundleRequest): Promise<Bundle> {
     metafile: true,
     write: false,
     logLevel: 'silent',
-    plugins: [packagesPlugin(external, whole), ownFilesPlugin(request, toolkit, files)],
+    plugins: [packagesPlugin(external, whole), ownFilesPlugin(project, toolkit, files)],
   }).catch((error) => Promise.reject(explain(error, project)));
 
   const outputs = reachable(metafile);
@@ -94,7 +93,9 @@ export async function bundle(request: BundleRequest): Promise<Bundle> {
   }
   const bound = carryPackages(carried, files);
   if (bound.length > 0)
-    warn(`The server runs on ${process.platform}-${process.arch} only, because of ${bound.join(', ')}.`);
+    noteWarning(
+      `The server runs on ${process.platform}-${process.arch} only, because of ${bound.join(', ')}.`,
+    );
   const inputs = [...outputs.values()].flatMap((output) => Object.keys(output.inputs));
   files.set(LICENCES_FILE, textFile(licencesOf(inputs, project, toolkit)));
   return { files, isForThisPlatform: bound.length > 0 };
@@ -138,7 +139,7 @@ function packagesPlugin(external: string[], whole: Map<string, string>): Plugin 
   };
 }
 
-function ownFilesPlugin({ project, warn }: BundleRequest, toolkit: string, files: Files): Plugin {
+function ownFilesPlugin(project: string, toolkit: string, files: Files): Plugin {
   return {
     name: 'own-files',
     setup({ onLoad }) {
@@ -149,7 +150,7 @@ function ownFilesPlugin({ project, warn }: BundleRequest, toolkit: string, files
         const loader = extname(path).replace(/^\.[cm]?/, '') as Loader;
         return {
           loader,
-          contents: loader === 'json' ? source : carryAssets(path, source, project, files, warn),
+          contents: loader === 'json' ? source : carryAssets(path, source, project, files),
         };
       });
     },

@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.ts';
 import type { ServerInfo } from '../../core/service.ts';
 import { packageNameFrom, problemWithName } from '../new/names.ts';
-import { oneLine } from '../output.ts';
+import { noteWarning, oneLine } from '../output.ts';
 import { ENTRY_FILE } from './bundle.ts';
 import type { PackageJson } from './project.ts';
 import type { Offer } from './trial.ts';
@@ -16,7 +16,7 @@ const MAX_REGISTRY_TEXT = 100;
 const VERSION = /^\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?$/;
 
 /** What a release says about itself. */
-export interface Identity {
+interface Identity {
   name: string;
   /** Without a scope. */
   shortName: string;
@@ -29,7 +29,7 @@ export interface Identity {
 }
 
 /** From package.json, and from the server itself where that is silent. */
-export function identityOf(project: PackageJson, info: ServerInfo, warn: (text: string) => void): Identity {
+export function identityOf(project: PackageJson, info: ServerInfo): Identity {
   const { name = packageNameFrom(info.name), version = info.version, author, repository } = project;
   const problem =
     problemWithName(name) ??
@@ -46,7 +46,7 @@ export function identityOf(project: PackageJson, info: ServerInfo, warn: (text: 
     });
   }
   if (!owner && !project.mcpName) {
-    warn(
+    noteWarning(
       `server.json has the stand-in name ${mcpName}. For the MCP registry, set "repository" or "mcpName" in package.json.`,
     );
   }

@@ -1,4 +1,4 @@
-import { UsageError } from '../../core/errors.ts';
+import { UsageError } from '../core/errors.ts';
 
 const JSON_STRING = /"(?:[^"\\]|\\.)*"/y;
 
