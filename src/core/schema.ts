@@ -1,6 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf, UsageError } from './errors.ts';
 import { isObject } from './json.ts';
+import { decodeUriPart } from './uri-template.ts';
 
 /** Any Standard Schema: Zod, ArkType, Valibot and others. */
 export type Schema<Input = unknown, Output = Input> = StandardSchemaV1<Input, Output>;
@@ -64,7 +65,7 @@ export function resolveReference(reference: string, root: JsonSchema): JsonSchem
   if (reference !== '#' && !reference.startsWith('#/')) return undefined;
   let node: unknown = root;
   for (const step of reference.split('/').slice(1)) {
-    const key = decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~');
+    const key = decodeUriPart(step).replaceAll('~1', '/').replaceAll('~0', '~');
     node = typeof node === 'object' && node !== null ? Reflect.get(node, key) : undefined;
   }
   return isObject(node) ? node : undefined;
