@@ -175,6 +175,7 @@ describe('ordinary text', () => {
 describe('personal data', () => {
   it.each([
     ['请打13812345678找我', '请打[masked phone ***5678]找我'],
+    ['手机：１３８１２３４５６７８，编号１２', '手机：[masked phone ***5678]，编号１２'],
     ['+86 138 1234 5678', '[masked phone ***5678]'],
     ['138-1234-5678, 010-62345678', '[masked phone ***5678], [masked phone ***5678]'],
     ['(415) 555-0132 or +44 20 7946 0958', '[masked phone ***0132] or [masked phone ***0958]'],

@@ -57,7 +57,9 @@ function lastDigits(kind: MaskKind, digits: string): string {
 }
 
 /** `label` is that of the field which holds the whole text. */
-export function findPersonalNumbers(text: string, found: Span[], label: Label | undefined): void {
+export function findPersonalNumbers(given: string, found: Span[], label: Label | undefined): void {
+  // As a Chinese input method types them. Each has a plain form of the same length.
+  const text = given.replace(/[０-９Ｘｘ＋－]+/g, (run) => run.normalize('NFKC'));
   for (let match = NUMBER.exec(text); match; match = NUMBER.exec(text)) {
     const { 0: written, index } = match;
     const digits = written.toUpperCase().replace(/[^\dX]/g, '');
