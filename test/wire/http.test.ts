@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { serve } from 'mcpwright';
 import { textOf } from 'mcpwright/testing';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createKitchen } from '../fixtures/kitchen.mjs';
 import { runCli, serveHttp, startCli } from '../support/cli.ts';
 import { connectClient, envelope, initialize, KITCHEN, rpc } from '../support/clients.ts';
@@ -55,6 +55,40 @@ function callModern(url, caller, params, headers = {}) {
 }
 
 describe('getting in', () => {
+  test('a revoked token loses its open streams, and nobody else does', async () => {
+    const valid = new Set(['alice', 'bob']);
+    const { url } = await serveKitchen({ authenticate: (id) => (valid.has(id) ? { id } : undefined) });
+    const listen = rpc(1, 'subscriptions/listen', {
+      notifications: { toolsListChanged: true },
+      _meta: envelope(),
+    });
+    const headers = {
+      'content-type': 'application/json',
+      'mcp-protocol-version': '2026-07-28',
+      'mcp-method': listen.method,
+    };
+    const openStream = (address, options, body?) =>
+      new Promise((resolve) => request(address, options, (response) => resolve(response.resume())).end(body));
+    vi.useFakeTimers({ toFake: ['setTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const [alices, bobs] = await Promise.all(
+      [...valid].map((caller) =>
+        Promise.all([
+          openStream(new URL('/sse', url), { headers: as(caller) }),
+          openStream(url, { method: 'POST', headers: { ...headers, ...as(caller) } }, JSON.stringify(listen)),
+        ]),
+      ),
+    );
+    valid.delete('alice');
+    await vi.advanceTimersByTimeAsync(10_000);
+    vi.useRealTimers();
+    await expect.poll(() => alices.map((stream) => stream.destroyed)).toEqual([true, true]);
+    expect(bobs.map((stream) => [stream.statusCode, stream.destroyed])).toEqual([
+      [200, false],
+      [200, false],
+    ]);
+  });
+
   test('needs a key, which is generated once and kept private', async () => {
     const env = { MCPWRIGHT_HOME: tempFolder() };
     const [first, second] = await Promise.all([serveHttp([KITCHEN], { env }), serveHttp([KITCHEN], { env })]);

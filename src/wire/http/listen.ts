@@ -9,6 +9,7 @@ import type { Authenticate } from '../auth.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { type BrowserRules, browserCheck, isLoopback } from './browser-rules.ts';
 import { healthChecks } from './health.ts';
+import { LapseWatch } from './lapses.ts';
 import { refuse, refuseForNow, sendJson } from './responder.ts';
 import type { SessionStore } from './session-store.ts';
 import type { SessionLimits } from './sessions.ts';
@@ -57,6 +58,7 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
   }
   const admitsBrowser = browserCheck(host, options);
   const transports = new HttpTransports(endpoint, options, options.sessionStore);
+  const lapses = authenticate ? new LapseWatch(authenticate) : undefined;
   const answerHealth = healthChecks(endpoint, options.checkStore);
 
   function route(request: IncomingMessage, response: ServerResponse): void {
@@ -86,7 +88,10 @@ export async function listenOnHttp(endpoint: Endpoint, options: HttpOptions): Pr
       if (!caller) challenge(response, token === undefined ? 'missing' : 'invalid_token');
       else if (caller.access?.tools?.length === 0 && !caller.access.readTools?.length)
         challenge(response, 'insufficient_scope');
-      else use(caller);
+      else {
+        if (token) lapses?.add(token, response);
+        use(caller);
+      }
     };
     if (!(found instanceof Promise)) admit(found);
     else {
