@@ -5,8 +5,9 @@ import { cpus } from 'node:os';
 import { fromRoot, prepare } from '../scripts/lib/project.mjs';
 
 const suites = readdirSync(fromRoot('bench/suites')).map((file) => file.replace(/\.mjs$/, ''));
+const WITH_PEERS = ['calls', 'gateway', 'start', 'files'];
 const asked = process.argv.slice(2);
-const chosen = asked.length === 0 ? ['calls'] : asked.includes('all') ? suites : asked;
+const chosen = asked.length === 0 ? WITH_PEERS : asked.includes('all') ? suites : asked;
 const unknown = chosen.find((name) => !suites.includes(name));
 if (unknown) {
   console.error(`There is no suite "${unknown}". Choose from: all, ${suites.join(', ')}.`);

@@ -60,7 +60,8 @@ function overHttp(poster, revision, given) {
   return async (message) => {
     if (revision === MODERN) {
       headers['mcp-method'] = message.method;
-      if (message.params.name) headers['mcp-name'] = message.params.name;
+      const name = message.params.name ?? message.params.uri;
+      if (name) headers['mcp-name'] = name;
       else delete headers['mcp-name'];
     }
     const { head, body } = await poster.post(headers, JSON.stringify(message));

@@ -41,7 +41,7 @@ export function createRuntime(options: RuntimeOptions = {}): Runtime {
   if (typeof options.store === 'object') return { store: options.store, log, redactor, async close() {} };
   for (const secret of postgresAddress(options.store ?? defaultLocation())?.secrets ?? [])
     redactor.addSecret(secret);
-  const store = createStore({ file: options.store, log });
+  const store = createStore({ location: options.store, log });
   return { store, log, redactor, close: () => store.close() };
 }
 

@@ -12,7 +12,7 @@ import { tempFolder } from '../support/files.ts';
 import { open, openV1, serverFolder, TOKEN } from './samples.ts';
 
 function newStore(folder = tempFolder()) {
-  const store = createStore({ file: join(folder, 'store.db') });
+  const store = createStore({ location: join(folder, 'store.db') });
   onTestFinished(() => store.close());
   async function records(filter?: AuditFilter, options?: ReadOptions) {
     const all = [];

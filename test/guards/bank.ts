@@ -54,7 +54,7 @@ export async function open(service: Service, options: ConnectOptions = {}) {
 }
 
 export function openStore(file = ':memory:') {
-  const store = createStore({ file });
+  const store = createStore({ location: file });
   onTestFinished(() => store.close());
   return store;
 }
