@@ -4,5 +4,5 @@ import { prepare } from '../scripts/lib/project.mjs';
 const PARTS = ['server', 'gateway', 'client', 'inspector'];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
-await prepare('conformance');
+prepare('conformance');
 for (const part of chosen) await import(`./${part}.mjs`);

@@ -3,14 +3,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { fromRoot } from '../scripts/lib/project.mjs';
+import { fromRoot, NEW_NODE } from '../scripts/lib/project.mjs';
 
 export const REVISIONS = ['2025-11-25', '2026-07-28'];
 export const FIXTURE = fromRoot('conformance/fixture.ts');
-export const NEW_NODE = fromRoot(
-  'conformance/node_modules/node/bin',
-  process.platform === 'win32' ? 'node.exe' : 'node',
-);
 
 const SUITE = fromRoot('conformance/node_modules/@modelcontextprotocol/conformance');
 

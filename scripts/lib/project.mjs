@@ -1,5 +1,5 @@
-// What the conformance run, the benchmarks and the fault tests share.
-import { execSync, spawn } from 'node:child_process';
+// What the conformance run, the benchmarks, the install check and the fault tests share.
+import { execFileSync, execSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,15 +10,32 @@ export const fromRoot = (...path) => join(fileURLToPath(new URL('../..', import.
 
 export const CLI = fromRoot('dist/cli.js');
 
-/** Builds the package, and installs the pinned tools of `folder` unless they are there already. */
-export async function prepare(folder) {
+/** Node 24, once `prepare('conformance')` has run. */
+export const NEW_NODE = fromRoot(
+  'conformance/node_modules/node/bin',
+  process.platform === 'win32' ? 'node.exe' : 'node',
+);
+
+/** Set by .ci/run, whose checks run side by side: a new build would take dist/ away from the others. */
+const IS_BUILT = process.env.MCPWRIGHT_BUILT === 'true';
+
+export function bundle() {
+  if (!IS_BUILT) execFileSync(process.execPath, [fromRoot('scripts/bundle.mjs')], { stdio: 'inherit' });
+}
+
+/** Installs the pinned tools of `folder` unless they are there already. */
+function installTools(folder) {
   const read = (...path) => JSON.parse(readFileSync(fromRoot(folder, ...path, 'package.json'), 'utf8'));
   const isInstalled = ([name, version]) =>
     existsSync(fromRoot(folder, 'node_modules', name)) && read('node_modules', name).version === version;
   if (!Object.entries(read().dependencies).every(isInstalled)) {
     execSync('npm ci', { cwd: fromRoot(folder), stdio: 'inherit' });
   }
-  await import('../bundle.mjs');
+}
+
+export function prepare(folder) {
+  installTools(folder);
+  bundle();
 }
 
 /** A folder that is removed when this process exits. */

@@ -1,6 +1,2 @@
-import { execFileSync } from 'node:child_process';
-
-/** Tests of the command line run the built package. */
-export default function build() {
-  execFileSync(process.execPath, ['scripts/bundle.mjs'], { stdio: 'inherit' });
-}
+// Tests of the command line run the built package.
+export { bundle as default } from '../../scripts/lib/project.mjs';
