@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
@@ -22,8 +23,8 @@ const project = ({ setupFiles = [], ...test }) => ({
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
-    // Most tests wait on child processes, so every core gets a worker.
-    maxWorkers: '100%',
+    // The tests spend half their time waiting on child processes and timers. The cap spares the databases' memory.
+    maxWorkers: Math.min(2 * availableParallelism(), 12),
     projects: [
       project({ name: 'main', include: ['test/**/*.test.ts'] }),
       // The tests that use a store again, with each store that they name kept in PostgreSQL.
