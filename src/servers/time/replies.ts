@@ -16,8 +16,8 @@ export function currentTime(zone: string, format: Format): CurrentTime {
   return { time: formats[format](), ...zoned(now) };
 }
 
-export async function convertTime(text: string, sourceZone: string, targetZone: string): Promise<Conversion> {
-  const when = await readWhen(text, new Calendar(nowIn(sourceZone)));
+export function convertTime(text: string, sourceZone: string, targetZone: string): Conversion {
+  const when = readWhen(text, new Calendar(nowIn(sourceZone)));
   if (!('moment' in when)) {
     throw new ToolError(`${JSON.stringify(text)} has no time of day.`, {
       code: 'invalid_date',

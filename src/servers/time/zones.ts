@@ -79,13 +79,26 @@ function unknownZone(name: string): ToolError {
   });
 }
 
-function suggestZones(name: string): string[] {
-  const zonesByName = new Map<string, Set<string>>();
+/** The zones that go by this name of a place or abbreviation, such as 北京 or ET. */
+export function zonesCalled(name: string): string[] {
+  const wanted = name.toLowerCase().replaceAll('_', ' ');
+  return [...zonesByAlias()].flatMap(([alias, zones]) =>
+    alias.toLowerCase().replaceAll('_', ' ') === wanted ? [...zones] : [],
+  );
+}
+
+function zonesByAlias(): Map<string, Set<string>> {
+  const found = new Map<string, Set<string>>();
   for (const zone of [...Object.keys(ZONE_NAMES), ...Intl.supportedValuesOf('timeZone')]) {
     for (const alias of [placeIn(zone), ...(ZONE_NAMES[zone]?.split(',') ?? [])]) {
-      zonesByName.set(alias, (zonesByName.get(alias) ?? new Set<string>()).add(zone));
+      found.set(alias, (found.get(alias) ?? new Set<string>()).add(zone));
     }
   }
+  return found;
+}
+
+function suggestZones(name: string): string[] {
+  const zonesByName = zonesByAlias();
   const place = placeIn(name.trim()).replace(/(标准)?(时间|時間|时区|市)$| (standard |daylight )?time$/i, '');
   // One wrong character in a very short name makes another place, not a typo.
   const candidates = [...zonesByName.keys()].filter(

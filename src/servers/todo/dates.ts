@@ -43,8 +43,8 @@ export class Dates {
   }
 
   /** A span such as "next week" is due on its last day. */
-  async readDue(text: string): Promise<{ due: When; readAs: string }> {
-    const when = await readWhen(text, new Calendar(this.calendar.now, 1));
+  readDue(text: string): { due: When; readAs: string } {
+    const when = readWhen(text, new Calendar(this.calendar.now, 1));
     const [due, described, note] =
       'moment' in when
         ? [when.moment.epochMilliseconds, describeMoment(when.moment), when.clockChange?.note]
@@ -53,14 +53,14 @@ export class Dates {
     return { due, readAs: `${described}${past}${note ? `. ${note}` : ''}` };
   }
 
-  async readDays(text: string, lean: Lean): Promise<Span> {
-    const when = await readWhen(text, new Calendar(this.calendar.now, lean));
+  readDays(text: string, lean: Lean): Span {
+    const when = readWhen(text, new Calendar(this.calendar.now, lean));
     return 'moment' in when ? only(when.moment.withTimeZone(this.zone).toPlainDate()) : when;
   }
 
   /** One end of a filter, which includes the day or the moment named. */
-  async readEdge(text: string, end: 'from' | 'to'): Promise<{ edge: Edge; readAs: string }> {
-    const when = await readWhen(text, new Calendar(this.calendar.now, 1));
+  readEdge(text: string, end: 'from' | 'to'): { edge: Edge; readAs: string } {
+    const when = readWhen(text, new Calendar(this.calendar.now, 1));
     if (!('moment' in when)) {
       return { edge: this.range(when)[end], readAs: describeDay(end === 'from' ? when.first : when.last) };
     }

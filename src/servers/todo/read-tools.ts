@@ -61,8 +61,8 @@ export function readTools(lists: Lists): Record<string, ToolDefinition> {
     output: page.extend({ dueReadAs: z.string().optional() }),
     async run({ due_from, due_by, overdue, timezone, limit, cursor, ...plain }, { caller }) {
       const list = await lists.of(caller, timezone);
-      const from = due_from ? await list.dates.readEdge(due_from, 'from') : undefined;
-      const by = due_by ? await list.dates.readEdge(due_by, 'to') : undefined;
+      const from = due_from ? list.dates.readEdge(due_from, 'from') : undefined;
+      const by = due_by ? list.dates.readEdge(due_by, 'to') : undefined;
       const filter: Filter = { ...plain, overdue, within: { due: { from: from?.edge, to: by?.edge } } };
       const readAs = [from && `from ${from.readAs}`, by && `by ${by.readAs}`].filter(Boolean).join(', ');
       return { ...(await readPage(list, filter, limit, cursor)), dueReadAs: readAs || undefined };

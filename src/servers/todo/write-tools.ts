@@ -31,7 +31,7 @@ export function writeTools(lists: Lists): Record<string, ToolDefinition> {
     output: withReading,
     async run({ title, description = '', priority, tags = [], due, timezone }, { caller }) {
       const list = await lists.of(caller, timezone);
-      const read = due ? await list.dates.readDue(due) : undefined;
+      const read = due ? list.dates.readDue(due) : undefined;
       const content = { title, description, priority, tags, due: read?.due };
       const todo = await list.create({ ...content, completed: false, createdAt: Date.now(), extra: {} });
       return { ...list.dates.show(todo), dueReadAs: read?.readAs };
@@ -60,7 +60,7 @@ export function writeTools(lists: Lists): Record<string, ToolDefinition> {
         });
       }
       const list = await lists.of(caller, timezone);
-      const read = due && !/^(none|无)$/i.test(due) ? await list.dates.readDue(due) : undefined;
+      const read = due && !/^(none|无)$/i.test(due) ? list.dates.readDue(due) : undefined;
       const todo = await list.change(id, (old) => ({
         ...texts,
         ...(due !== undefined && { due: read?.due }),

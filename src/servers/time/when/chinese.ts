@@ -1,142 +1,219 @@
-// chrono-node's Chinese reader is not used: it lacks 后天, 月底 and 周末, and misreads 下周日, 晚上12点 and 中午1点.
 import {
   type Calendar,
+  monthsFrom,
+  nthWeekday,
   only,
+  onWeekday,
   type Reading,
   type Span,
-  type TimeOfDay,
   type Unit,
   Unreadable,
 } from './calendar.ts';
+import { NUMBER, numberOf, respell } from './chinese-words.ts';
+import { type PartOfDay, type TimeOfDay, timeIn, zoneCalled } from './time-of-day.ts';
 
-const DIGITS = '零一二三四五六七八九';
-const NUMBER = `(\\d{1,4}|[${DIGITS}十百]{1,5})`;
-const SHIFT = '(下{1,2}|上{1,2}|这|本)';
-const DAYS: Record<string, number> = { 大前: -3, 前: -2, 昨: -1, 今: 0, 明: 1, 后: 2, 大后: 3 };
-const YEARS: Record<string, number> = { 去: -1, 今: 0, 明: 1, 后: 2 };
+const SHIFT = '(下{1,3}|上{1,3}|这|本)';
+const WEEKDAY = '周([一二三四五六日天1-7])';
+const YEAR = `(?:([前去今明后]|\\d\\d(?:\\d\\d)?|[零一二三四五六七八九]{4})年)?`;
+/** Three groups, which `monthIn` reads. */
+const MONTH = `(?:${SHIFT}个?月|${YEAR}${NUMBER}月份?)`;
+const NEAR: Record<string, number> = {
+  大前: -3,
+  前: -2,
+  昨: -1,
+  去: -1,
+  今: 0,
+  明: 1,
+  后: 2,
+  大后: 3,
+  大大后: 4,
+};
 const UNITS: Record<string, Unit> = {
+  秒钟: 'second',
+  秒: 'second',
   分钟: 'minute',
+  分: 'minute',
   小时: 'hour',
   天: 'day',
+  日: 'day',
   周: 'week',
   月: 'month',
+  季度: 'quarter',
   年: 'year',
 };
+const PARTS: Record<string, PartOfDay> = {
+  凌晨: 'dawn',
+  上午: 'morning',
+  中午: 'noon',
+  下午: 'afternoon',
+  傍晚: 'afternoon',
+  晚上: 'night',
+  半夜: 'night',
+};
 
-/** Other spellings, traditional ones among them, and words that add nothing to a deadline. */
-const SPELLINGS: [RegExp, string][] = [
-  [/(?<!\d) | (?!\d)/g, ''],
-  [/後/g, '后'],
-  [/這/g, '这'],
-  [/個/g, '个'],
-  [/點/g, '点'],
-  [/號/g, '号'],
-  [/時/g, '时'],
-  [/鐘/g, '钟'],
-  [/內/g, '内'],
-  [/[两兩]/g, '二'],
-  [/〇/g, '零'],
-  [/钟头|钟頭/g, '小时'],
-  [/週|星期|[礼禮]拜/g, '周'],
-  [/([今明昨])(?=[早晚])/g, '$1天'],
-  [/^(截止到?|截至|在|到)|的|。$/g, ''],
-  [/[之以](?=[前后内])/g, ''],
-];
+type Rule = [pattern: string, read: (calendar: Calendar, ...groups: (string | undefined)[]) => Span];
 
-type DateRule = [pattern: string, read: (calendar: Calendar, ...groups: (string | undefined)[]) => Span];
-
-const DATE_RULES: DateRule[] = [
-  ['(大?[前后]|[昨今明])[天日]', (calendar, word = '') => calendar.day(DAYS[word] ?? 0)],
-  [`${SHIFT}?个?周末`, (calendar, shift) => calendar.weekend(shiftOf(shift) ?? 0)],
+/** Each takes the front of a text, and the first that matches wins. */
+const RULES: Rule[] = [
+  ['(大{0,2}后|大?前|[昨今明])[天日]', (calendar, word = '') => calendar.day(NEAR[word] ?? 0)],
+  [`${SHIFT}?个?周?周末`, (calendar, shift) => calendar.weekend(shiftOf(shift) ?? 0)],
+  [`${SHIFT}?个?周?${WEEKDAY}`, (calendar, shift, day) => calendar.weekday(weekdayIn(day), shiftOf(shift))],
   [
-    `${SHIFT}?个?周([一二三四五六日天1-7])`,
-    (calendar, shift, day = '') => calendar.weekday('日天'.includes(day) ? 7 : numberOf(day), shiftOf(shift)),
+    `${NUMBER}个?周后${WEEKDAY}`,
+    (calendar, weeks = '', day) => calendar.weekday(weekdayIn(day), numberOf(weeks)),
   ],
-  [`${SHIFT}个?周内?`, (calendar, shift) => calendar.period('week', shiftOf(shift))],
+  [`${SHIFT}个?周`, (calendar, shift) => calendar.period('week', shiftOf(shift))],
   [
-    `(?:(?:([去今明后])|${NUMBER})年)?${NUMBER}月(?:(月?[底末])|${NUMBER}[日号]?)`,
-    (calendar, relative, digits, month = '', end, day = '') => {
-      if (digits && digits.length !== 4) throw new Unreadable('its year needs four digits');
-      const stated = digits ? numberOf(digits) : undefined;
-      const year = relative ? calendar.today.year + (YEARS[relative] ?? 0) : stated;
-      return calendar.date(year, numberOf(month), end ? 'last' : numberOf(day));
-    },
+    `${YEAR}${NUMBER}月${NUMBER}[日号]?`,
+    (calendar, year, month = '', day = '') =>
+      calendar.date(yearIn(calendar, year), numberOf(month), numberOf(day)),
   ],
-  [`(?:${SHIFT}个?月?)?月[底末]`, (calendar, shift) => only(calendar.period('month', shiftOf(shift)).last)],
   [
     `(?:${SHIFT}个?月)?${NUMBER}[日号]`,
     (calendar, shift, day = '') => calendar.dayOfMonth(numberOf(day), shiftOf(shift)),
   ],
-  [`${SHIFT}个?月内?`, (calendar, shift) => calendar.period('month', shiftOf(shift))],
+  [`(?:${MONTH}月?|月(?=[底末]|[上中下]旬))(?!前)`, monthIn],
   [
-    '(?:([去今明后])年?)?年[底末]',
-    (calendar, year = '今') => only(calendar.period('year', YEARS[year]).last),
+    `${YEAR}第?([一二三四1-4])季度`,
+    (calendar, year, nth = '') => calendar.months(yearIn(calendar, year), numberOf(nth) * 3 - 2, 3),
+  ],
+  [`${SHIFT}?个?季度?`, (calendar, shift) => calendar.period('quarter', shiftOf(shift))],
+  [
+    `${YEAR}([上下])半年`,
+    (calendar, year, half) => calendar.months(yearIn(calendar, year), half === '上' ? 1 : 7, 6),
+  ],
+  [
+    `(?=.{1,4}年|年[底末内])${YEAR}年?(?<=年)(?!前)`,
+    (calendar, year = '今') => calendar.months(yearIn(calendar, year), 1, 12),
   ],
 ];
+const PATTERNS = RULES.map(([pattern, read]) => [new RegExp(`^${pattern}`), read] as const);
 
-const DISTANCE = new RegExp(`^(过)?${NUMBER}?个?(半)?个?(${Object.keys(UNITS).join('|')})([后内前])?`);
+const AMOUNT = new RegExp(`(?:${NUMBER}(\\.\\d+)?)?个?(半)?个?(${Object.keys(UNITS).join('|')})(半)?`, 'g');
+const DISTANCE = new RegExp(
+  `^(再?过)?(?<amounts>(?:(?=[\\d零一二三四五六七八九十百半])${AMOUNT.source})+?)(?<direction>[后内前]|$|(?=[上中下]午|晚上))`,
+);
+const WITHIN = new RegExp(
+  `^(?:([底末]|最后一天)|(初|第一天)|(中(?![旬午]))|([上中下])旬|(?:第([一二三四五1-5])|最后一)个${WEEKDAY})`,
+);
 const TIME = new RegExp(
-  `^(凌晨|清晨|早[上晨]?|上午|中午|下午|傍晚|晚上?|夜里|半夜)?(?:${NUMBER}(?:[点时](?:[钟整]|(半)|([一三13])刻|${NUMBER}分?)?|:(\\d\\d)(?::(\\d\\d))?))?前?$`,
+  `^(?<part>${Object.keys(PARTS).join('|')})?(?:(?<hour>${NUMBER})(?:[点时][钟整]?(?:(?<half>半)钟?|(?<side>[过差])?(?<minute>${NUMBER})分?(?:(?<second>${NUMBER})秒)?)?整?|[:.](?<digits>\\d\\d)(?::(?<moreDigits>\\d\\d))?分?))?[前内]?$`,
 );
 
-export function readChinese(given: string, calendar: Calendar): Reading {
-  const text = SPELLINGS.reduce((result, [from, to]) => result.replace(from, to), given);
-  if (text === '现在' || text === '現在') return { moment: calendar.now };
-  const [taken, start] = readDistance(text, calendar) ?? readDate(text, calendar) ?? ['', {}];
-  let rest = text.slice(taken.length).replace(/^[ ,]/, '');
+/** `known` is a date in digits that came before the text. */
+export function readChinese(given: string, calendar: Calendar, known?: Span): Reading {
+  const words = respell(given);
+  const [named = '', zone] = takeZone(words);
+  const text = words.replace(named, '');
+  if (/^(?:现在|马上|立刻|立即)$/.test(text) && !known) return { moment: calendar.now };
+  if (
+    /农历|阴历|春节|除夕|元宵|清明|端午|七夕|中秋|重阳|过年|正月|腊月|初[一二三四五六七八九十]|工作日/.test(
+      text,
+    )
+  ) {
+    throw new Unreadable('lunar dates and working days are not known here');
+  }
+  if (/几|多|尽快/.test(text)) throw new Unreadable('it is not exact');
+  const [start, after]: [Reading, string] = known
+    ? [{ days: known }, text]
+    : (takeDistance(text, calendar) ?? takeDate(text, calendar));
   if ('moment' in start) {
-    if (rest) throw new Unreadable(`"${rest}" was not understood`);
+    if (after) throw new Unreadable(`"${after}" was not understood`);
     return start;
   }
-  const [named, weekday = ''] = /^\(?周([一二三四五六日天])\)?/.exec(rest) ?? [];
-  if (named && start.days) {
-    if (start.days.last.dayOfWeek !== ('日天'.includes(weekday) ? 7 : numberOf(weekday))) {
-      throw new Unreadable(`${start.days.last} is not 周${weekday}`);
-    }
-    rest = rest.slice(named.length);
-  }
-  return { days: start.days, time: readTime(rest) };
+  const [days, rest] = narrow(start.days, after.replace(/^[ ,]/, ''));
+  const time = readTime(rest.replace(/^[ ,]/, ''));
+  // 下午, with no day and no hour, is this one.
+  return { days: days ?? (!time && rest.slice(0, 2) in PARTS ? calendar.day(0) : undefined), time, zone };
 }
 
-function readDistance(text: string, calendar: Calendar): [string, Reading] | undefined {
-  const [taken, passing, count, half, unit = '', direction] = DISTANCE.exec(text) ?? [];
-  if (!taken || !(count || half) || !(passing || direction)) return undefined;
-  // Without 个, "3月前" is "before March".
-  if (unit === '月' && !taken.includes('个')) return undefined;
-  const amount = (count ? numberOf(count) : 0) + (half ? 0.5 : 0);
-  return [taken, calendar.after(direction === '前' ? -amount : amount, UNITS[unit] as Unit)];
+function takeZone(text: string): [taken?: string, zone?: string] {
+  const [, before = '', closing = ''] = /(\p{sc=Han}+)时间(\)?)/u.exec(text) ?? [];
+  for (let length = Math.min(before.length, 6); length >= 2; length--) {
+    const name = before.slice(-length);
+    const zone = zoneCalled(name);
+    if (zone) return [`${closing && '('}${name}时间${closing}`, zone];
+  }
+  return [];
 }
 
-function readDate(text: string, calendar: Calendar): [string, Reading] | undefined {
-  for (const [pattern, read] of DATE_RULES) {
-    const [taken, ...groups] = new RegExp(`^${pattern}`).exec(text) ?? [];
-    if (taken) return [taken, { days: read(calendar, ...groups) }];
+function takeDistance(text: string, calendar: Calendar): [Reading, string] | undefined {
+  const found = DISTANCE.exec(text);
+  const { amounts, direction } = found?.groups ?? {};
+  if (!found || !amounts) return undefined;
+  const rest = text.slice(found[0].length);
+  // 3月 is March, 一季度 the first quarter and 2027年 a year. So are 3日 and 27年 dates, unless they count.
+  const isDate =
+    /[^个半](?:月|季度)|^[\d零一二三四五六七八九]{4}年/.test(amounts) ||
+    (!found[1] &&
+      ((amounts.includes('日') && !/[后内]/.test(direction ?? '')) ||
+        (amounts.includes('年') && !direction)));
+  if (isDate || rest.startsWith('周')) return undefined;
+  const steps = Array.from(
+    amounts.matchAll(AMOUNT),
+    ([, count, fraction = 0, half, unit = '', halfAfter]): [number, Unit] => {
+      const amount = (count ? numberOf(count) : 0) + Number(fraction) + (half || halfAfter ? 0.5 : 0);
+      return [direction === '前' ? -amount : amount, UNITS[unit] as Unit];
+    },
+  );
+  return [calendar.after(steps), rest];
+}
+
+function takeDate(text: string, calendar: Calendar): [Reading, string] {
+  for (const [pattern, read] of PATTERNS) {
+    const [taken, ...groups] = pattern.exec(text) ?? [];
+    if (taken) return [{ days: read(calendar, ...groups) }, text.slice(taken.length)];
   }
-  return undefined;
+  return [{}, text];
+}
+
+/** Reads what picks a part of a long span, such as 底, or gives a day's weekday. */
+function narrow(days: Span | undefined, text: string): [Span | undefined, string] {
+  if (!days) return [days, text];
+  const [named, weekday] = new RegExp(`^\\(?${WEEKDAY}\\)?`).exec(text) ?? [];
+  if (named) return [onWeekday(days, weekdayIn(weekday)), text.slice(named.length)];
+  const [taken, end, start, middle, third, nth, day] = WITHIN.exec(text) ?? [];
+  const { first, last } = days;
+  const isMonth = first.day === 1 && last.equals(monthsFrom(first, 1).last);
+  if (!taken || first.equals(last) || ((middle || third) && !isMonth)) return [days, text];
+  const rest = text.slice(taken.length);
+  if (day) return [nthWeekday(days, nth ? numberOf(nth) : -1, weekdayIn(day)), rest];
+  if (!third) return [only(end ? last : start ? first : first.with({ day: 15 })), rest];
+  const from = first.add({ days: 10 * '上中下'.indexOf(third) });
+  return [{ first: from, last: third === '下' ? last : from.add({ days: 9 }) }, rest];
 }
 
 /** A part of the day with no hour, as in 明天下午, gives no time. */
 function readTime(text: string): TimeOfDay | undefined {
-  const found = TIME.exec(text);
+  const found = TIME.exec(text)?.groups;
   if (!found) throw new Unreadable(`"${text}" was not understood`);
-  const [, part, hours, half, quarters, minutes = found[6] ?? '0'] = found;
-  if (!hours) return part === '中午' ? { hour: 12, minute: 0, second: 0 } : undefined;
-  const minute = half ? 30 : quarters ? numberOf(quarters) * 15 : numberOf(minutes);
-  const hour = hourIn(part, numberOf(hours));
-  if (hour === undefined || numberOf(hours) > 24) throw new Unreadable(`there is no ${text}`);
-  return { hour, minute, second: Number(found[7] ?? 0), isBare: !part && !hours.startsWith('0') };
+  const {
+    part = '',
+    half,
+    side,
+    digits = '0',
+    minute = digits,
+    moreDigits = '0',
+    second = moreDigits,
+  } = found;
+  const hour = found.hour ?? (part === '中午' || part === '半夜' ? '12' : undefined);
+  if (!hour) return undefined;
+  const minutes = half ? 30 : numberOf(minute) * (side === '差' ? -1 : 1);
+  return timeIn(PARTS[part], numberOf(hour), minutes, numberOf(second), hour.startsWith('0'));
 }
 
-/** The small hours of a night come after its day's midnight, so they count on from 24. */
-function hourIn(part: string | undefined, hour: number): number | undefined {
-  const within = (from: number, to: number): number | undefined =>
-    [hour, hour + 12].find((each) => each >= from && each <= to);
-  if (!part) return hour;
-  if (part === '凌晨') return hour === 12 ? 0 : within(0, 6);
-  if (part === '中午') return within(11, 14);
-  if (part === '下午' || part === '傍晚') return within(12, 20);
-  if (/[晚夜]/.test(part)) return hour < 5 ? hour + 24 : within(17, 24);
-  return within(1, 12);
+function monthIn(calendar: Calendar, shift?: string, year?: string, month?: string): Span {
+  return month
+    ? calendar.months(yearIn(calendar, year), numberOf(month))
+    : calendar.period('month', shiftOf(shift));
+}
+
+function yearIn(calendar: Calendar, word: string | undefined): number | undefined {
+  if (!word) return undefined;
+  const shift = NEAR[word];
+  return shift === undefined
+    ? calendar.year(String(numberOf(word)).padStart(2, '0'))
+    : calendar.today.year + shift;
 }
 
 function shiftOf(word: string | undefined): number | undefined {
@@ -144,13 +221,6 @@ function shiftOf(word: string | undefined): number | undefined {
   return word.startsWith('下') ? word.length : word.startsWith('上') ? -word.length : 0;
 }
 
-/** 23, 二十三 or, digit by digit, 二零二七. */
-function numberOf(text: string): number {
-  const digits = text.replace(/\D/g, (each) => (DIGITS.includes(each) ? String(DIGITS.indexOf(each)) : each));
-  // Two digits side by side, as in 两三天, are a rough count.
-  if (/^\d+$/.test(text) || /^(\d|0\d|\d{4})$/.test(digits)) return Number(digits);
-  const found = /^(?:(\d)百0?)?(?:(\d?)(十))?(\d)?$/.exec(digits);
-  if (!found || /百\d$/.test(digits)) throw new Unreadable(`"${text}" is not an exact number`);
-  const [, hundreds = 0, tens, hasTens, ones = 0] = found;
-  return Number(hundreds) * 100 + (hasTens ? Number(tens || 1) * 10 : 0) + Number(ones);
+function weekdayIn(word = ''): number {
+  return '日天'.includes(word) ? 7 : numberOf(word);
 }

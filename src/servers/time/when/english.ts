@@ -1,147 +1,163 @@
-import type { ParsedComponents } from 'chrono-node';
-import { casual } from 'chrono-node/en';
-import { weekdayOf } from '../clock.ts';
-import { findZone } from '../zones.ts';
+// chrono-node is not used: it reads past what it does not understand, counts on this machine's clock and not the
+// user's, and holds the event loop for 100 ms on first use.
 import {
   type Calendar,
-  dateOf,
+  nthWeekday,
   only,
+  onWeekday,
   type Period,
   type Reading,
   type Span,
-  type TimeOfDay,
   type Unit,
   Unreadable,
 } from './calendar.ts';
+import { takeTime, takeZone } from './english-time.ts';
+import { MONTHS, respell, WEEKDAYS } from './english-words.ts';
+import { takeNumericDate } from './numeric.ts';
 
-const COUNTS = 'zero one two three four five six seven eight nine ten eleven twelve'.split(' ');
-const SHIFTS: Record<string, number> = { last: -1, next: 1 };
-const FILLER = /\b(?:due|by|on|at|before|until|the|in|of|eod|end of(?: the)? day)\b|[,.]/g;
-const ZONE = /(?<=\d|[ap]m|noon) ((?:utc|gmt)(?:[+-][\d:]+)?|[+-]\d\d:?\d\d|[a-z]+\/[a-z_/-]+)$/;
+/** Words that add nothing to a deadline. */
+const FILLER =
+  /\b(?:no later than|later (?=today|this)|first thing|sometime|deadline|due|by|on|at|before|until|till|for|around|about|sharp|the|in|within|during|over|of|eod)\b|[,()@~]/g;
+const ROUGH = /\b(?:few|couple|several|early|late|soon|asap|someday|business|working)\b/;
+const SHIFTS: Record<string, number> = { this: 0, last: -1, next: 1, coming: 1, afternext: 2 };
+const SHIFT = `(${Object.keys(SHIFTS).join('|')})`;
+const DAYS: Record<string, number> = { yesterday: -1, today: 0, tomorrow: 1 };
+const MONTH = `(${MONTHS.join('|')})`;
+const WEEKDAY = `(${WEEKDAYS.join('|')})`;
+const DAY = '(\\d\\d?)(?:th)?';
+const YEAR = '(?:(?:this|next|last) year|\\d{4})';
+const AMOUNT = /(\d{1,4}(?:\.\d+)?) (second|minute|hour|day|week|month|quarter|year)/g;
+const DISTANCE = new RegExp(
+  `^(?:\\+|after )?((?:${AMOUNT.source.replace(/\((?!\?)/g, '(?:')}(?: and)? ?)+)(?:(ago)|later|time|from now|(from|after|prior) (.+))?$`,
+);
 
-type Rule = [pattern: RegExp, read: (calendar: Calendar, ...groups: (string | undefined)[]) => Reading];
+type Rule = [pattern: string, read: (calendar: Calendar, ...groups: (string | undefined)[]) => Span];
 
-/** What chrono lacks, or works out on this machine's clock and not on the user's. */
 const RULES: Rule[] = [
-  [/^(?:right )?now$/, (calendar) => ({ moment: calendar.now })],
-  [/^(?:eod|(?:by )?end of (?:the )?day)$/, (calendar) => ({ days: calendar.day(0) })],
-  [/\bday after tomorrow\b/, (calendar) => ({ days: calendar.day(2) })],
-  [/\bday before yesterday\b/, (calendar) => ({ days: calendar.day(-2) })],
+  ['(today|tomorrow|yesterday)', (calendar, word = '') => calendar.day(DAYS[word] ?? 0)],
   [
-    new RegExp(
-      `(?<![\\w.:+-])(?:within )?(\\d{1,4}(?:\\.\\d+)?|half an?|an?|${COUNTS.join('|')}) (minute|min|hour|hr|day|week|month|year)s?\\b( ago| later| from (?:now|today))?`,
-    ),
-    (calendar, count = '', word = '', direction) => {
-      const unit = ({ min: 'minute', hr: 'hour' }[word] ?? word) as Unit;
-      return calendar.after(countOf(count) * (direction === ' ago' ? -1 : 1), unit);
-    },
+    `(?:${SHIFT} )?weekend`,
+    (calendar, shift = 'this') => calendar.weekend(shift === 'coming' ? 0 : shiftOf(shift)),
   ],
   [
-    /\b(?:(this|next|last) )?weekend\b/,
-    (calendar, shift = '') => ({ days: calendar.weekend(SHIFTS[shift] ?? 0) }),
+    `${SHIFT} (week|month|quarter|year)`,
+    (calendar, shift, period) => calendar.period(period as Period, shiftOf(shift)),
+  ],
+  [`(?:this )?${WEEKDAY}`, (calendar, day) => calendar.weekday(weekdayIn(day))],
+  [`(next|afternext) ${WEEKDAY}`, (calendar, shift, day) => calendar.weekday(weekdayIn(day), shiftOf(shift))],
+  [
+    `coming ${WEEKDAY}`,
+    (calendar, day) =>
+      nthWeekday({ first: calendar.day(1).first, last: calendar.day(7).last }, 1, weekdayIn(day)),
+  ],
+  [`last ${WEEKDAY}`, (calendar, day) => nthWeekday(calendar.day(-1), -1, weekdayIn(day))],
+  [`${SHIFT} week ${WEEKDAY}`, (calendar, shift, day) => calendar.weekday(weekdayIn(day), shiftOf(shift))],
+  [`${WEEKDAY} (\\d\\d?) week`, (calendar, day, weeks) => calendar.weekday(weekdayIn(day), Number(weeks))],
+  [`(\\d\\d?) week ${WEEKDAY}`, (calendar, weeks, day) => calendar.weekday(weekdayIn(day), Number(weeks))],
+  [`${WEEKDAY} ${SHIFT} week`, (calendar, day, shift) => calendar.weekday(weekdayIn(day), shiftOf(shift))],
+  [
+    '(\\d\\d?)th(?: (this|next|last) month)?',
+    (calendar, day, shift) => calendar.dayOfMonth(Number(day), shift ? shiftOf(shift) : undefined),
+  ],
+  // In "May 5 10" the last number may be an hour.
+  [
+    `${MONTH} ${DAY}(?: (${YEAR}|'\\d\\d|2[5-9]|[34]\\d))?`,
+    (calendar, month, day, year) => dateIn(calendar, year, month, day),
   ],
   [
-    /\bend of (?:the )?(?:(this|next|last) )?(week|month|year)\b/,
-    (calendar, shift = '', period) => ({ days: only(calendar.period(period as Period, SHIFTS[shift]).last) }),
+    `${DAY} ${MONTH}(?: (${YEAR}|'?\\d\\d))?`,
+    (calendar, day, month, year) => dateIn(calendar, year, month, day),
+  ],
+  [`(\\d{4}) ${MONTH} ${DAY}`, dateIn],
+  [
+    `(?:this )?${MONTH}(?: (${YEAR}))?`,
+    (calendar, month = '', year) => calendar.months(yearIn(calendar, year), MONTHS.indexOf(month) + 1),
   ],
   [
-    /^(?:by |due )?(this|next|last) (week|month|year)$/,
-    (calendar, shift = '', period) => ({ days: calendar.period(period as Period, SHIFTS[shift]) }),
+    `q([1-4])(?: (${YEAR}))?`,
+    (calendar, quarter, year) => calendar.months(yearIn(calendar, year), Number(quarter) * 3 - 2, 3),
+  ],
+  ['(?:end|last day) (.+)', (calendar, span) => only(spanIn(calendar, span).last)],
+  ['(?:start|beginning|1th day) (.+)', (calendar, span) => only(spanIn(calendar, span).first)],
+  [
+    `mid(?:dle)? ((?:${SHIFT} )?month|${MONTH}.*)`,
+    (calendar, month) => only(spanIn(calendar, month).first.with({ day: 15 })),
   ],
   [
-    /^(?:by |on )?the (\d\d?)(?:st|nd|rd|th)(?: of (this|next|last) month)?(?=$| at )/,
-    (calendar, day, shift) => ({
-      days: calendar.dayOfMonth(Number(day), shift ? (SHIFTS[shift] ?? 0) : undefined),
-    }),
+    `(\\dth|last) ${WEEKDAY} ((?:${SHIFT} )?(?:month|quarter|year)|${MONTH}(?: \\d{4})?)`,
+    (calendar, nth = '', day, span) =>
+      nthWeekday(spanIn(calendar, span), nth === 'last' ? -1 : Number(nth[0]), weekdayIn(day)),
   ],
+  [
+    `(?:(?:this|next|coming) )?${WEEKDAY} (.+)`,
+    (calendar, day, date) => onWeekday(readDays(calendar, date), weekdayIn(day)),
+  ],
+  [`(.+) ${WEEKDAY}`, (calendar, date, day) => onWeekday(readDays(calendar, date), weekdayIn(day))],
 ];
+const PATTERNS = RULES.map(([pattern, read]) => [new RegExp(`^${pattern}$`), read] as const);
 
-export function readEnglish(given: string, calendar: Calendar): Reading {
-  const lower = given.toLowerCase();
-  const [, zoneName] = ZONE.exec(lower) ?? [];
-  const text = lower.replace(ZONE, '').replace(/^((?:this|next|last) week),? (?:on )?(\w+day)/, '$2 $1');
-  const zone = zoneName && findZone(zoneName);
-  for (const [pattern, read] of RULES) {
+/** `known` is a date in digits that came before the text. */
+export function readEnglish(given: string, calendar: Calendar, known?: Span): Reading {
+  const { rest: unzoned, zone } = takeZone(given.toLowerCase());
+  const words = respell(unzoned);
+  if (/^(?:right )?now$/.test(words) && !known) return { moment: calendar.now };
+  if (ROUGH.test(words)) throw new Unreadable('it is not exact');
+  if (new RegExp(`^(?:by|before|until|till) ${MONTH}$`).test(words))
+    throw new Unreadable('it is ambiguous: it names no day of that month');
+  const { rest, time } = takeTime(words);
+  const text = rest.replace(FILLER, ' ').replace(/ +/g, ' ').trim();
+  if (!text) return { time, zone, days: known ?? (/\beod\b/.test(rest) ? calendar.day(0) : undefined) };
+  if (known) {
+    if (!WEEKDAYS.includes(text)) throw new Unreadable(`"${text}" was not understood`);
+    return { time, zone, days: onWeekday(known, weekdayIn(text)) };
+  }
+  const start = readDistance(calendar, text) ?? { days: readDays(calendar, text) };
+  if (!('moment' in start)) return { time, zone, days: start.days };
+  if (time) throw new Unreadable('it names two times');
+  return start;
+}
+
+function readDistance(calendar: Calendar, text: string): Reading | undefined {
+  const [, amounts, ago, direction, start] = DISTANCE.exec(text) ?? [];
+  if (!amounts) return undefined;
+  const sign = ago || direction === 'prior' ? -1 : 1;
+  const steps = Array.from(amounts.matchAll(AMOUNT), ([, count, unit]): [number, Unit] => [
+    sign * Number(count),
+    unit as Unit,
+  ]);
+  return calendar.after(steps, start ? readDays(calendar, start) : undefined);
+}
+
+function readDays(calendar: Calendar, text = ''): Span {
+  for (const [pattern, read] of PATTERNS) {
     const found = pattern.exec(text);
-    if (!found) continue;
-    const start = read(calendar, ...found.slice(1));
-    const rest = text.replace(pattern, ' ');
-    if (!meaningOf(rest)) return start;
-    const { days, time } = readWithChrono(rest, calendar);
-    if (days || 'moment' in start) throw new Unreadable(`"${meaningOf(rest)}" was not understood`);
-    return { days: start.days, time, zone };
+    if (found) return read(calendar, ...found.slice(1));
   }
-  return { ...readWithChrono(text, calendar), zone };
-}
-
-function countOf(word: string): number {
-  if (word.startsWith('half')) return 0.5;
-  if (word.startsWith('a')) return 1;
-  return COUNTS.includes(word) ? COUNTS.indexOf(word) : Number(word);
-}
-
-function meaningOf(text: string): string {
-  return text.replace(FILLER, ' ').replace(/ +/g, ' ').trim();
-}
-
-function readWithChrono(text: string, calendar: Calendar): { days?: Span; time?: TimeOfDay } {
-  // chrono gets the user's date as if it were this machine's, and only its calendar fields are used.
-  const { year, month, day } = calendar.today;
-  const [result] = casual.parse(text, new Date(year, month - 1, day, 12));
-  if (!result) throw new Unreadable('it is not a date that exists, or not in a form that is known');
-  const unread = meaningOf(text.replace(result.text, ' '));
-  if (unread) throw new Unreadable(`"${unread}" was not understood`);
-  if (result.end) throw new Unreadable('it is a range');
-  const { start } = result;
-  if (start.tags().has('result/relativeDate') || start.isCertain('timezoneOffset')) {
-    const hasZone = / [a-z]{1,4}t\)?$/.test(text);
-    throw new Unreadable(
-      hasZone
-        ? 'a zone abbreviation can be ambiguous, so it needs an offset such as -05:00'
-        : 'it is not exact',
-    );
-  }
-  if (/\d[/.-]\d+[/.-]\d|\d\/\d/.test(text)) throw new Unreadable('a date in digits must come first');
-  return { days: daysOf(start, text, calendar), time: timeOf(start, text) };
-}
-
-function daysOf(found: ParsedComponents, text: string, calendar: Calendar): Span | undefined {
-  const field = (name: 'year' | 'month' | 'day' | 'weekday'): number => found.get(name) ?? 0;
-  const weekday = field('weekday') || 7;
-  if (found.isCertain('day')) {
-    const days = calendar.date(
-      found.isCertain('year') ? field('year') : undefined,
-      field('month'),
-      field('day'),
-    );
-    if (found.isCertain('weekday') && days.last.dayOfWeek !== weekday) {
-      throw new Unreadable(`${days.last} is a ${weekdayOf(days.last)}`);
-    }
-    return days;
-  }
-  if (found.isCertain('month') || found.isCertain('year'))
-    throw new Unreadable('it names no day that exists');
-  if (found.isCertain('weekday')) {
-    if (/\b(last|past)\b(?! week)/.test(text))
-      return only(dateOf(field('year'), field('month'), field('day')));
-    const week = /\b(this|next|last)(?= week)|\bnext\b/.exec(text)?.[0];
-    return calendar.weekday(weekday, week ? (SHIFTS[week] ?? 0) : undefined);
-  }
-  return /\bthis (morning|afternoon|evening)\b/.test(text) ? calendar.day(0) : undefined;
-}
-
-/** A part of the day with no hour, as in "tomorrow morning", gives no time. */
-function timeOf(found: ParsedComponents, text: string): TimeOfDay | undefined {
-  if (/\bmidnight\b/.test(text)) return { hour: 24, minute: 0, second: 0 };
-  if (!found.isCertain('hour')) return undefined;
-  if (/^(?!.*\bat )[a-z, ]+\d\d?$/.test(text))
+  if (/^\d\d?(?:\.\d\d)?$/.test(text))
     throw new Unreadable('it is ambiguous: the number may be a day or an hour');
-  const [hour = 0, minute = 0, second = 0] = (['hour', 'minute', 'second'] as const).map(
-    (name) => found.get(name) ?? 0,
-  );
-  // "Tonight at 12" and "tonight at 1am" come after the day's end.
-  if (/night\b/.test(text) && hour % 12 < 5) return { hour: 24 + (hour % 12), minute, second };
-  const isLate = /night\b|evening|afternoon/.test(text);
-  const isStated = isLate || found.isCertain('meridiem') || /morning|\b0\d:/.test(text);
-  return { hour: isLate && hour < 12 ? hour + 12 : hour, minute, second, isBare: !isStated };
+  const { days, rest } = takeNumericDate(text, calendar);
+  if (days && !rest) return days;
+  throw new Unreadable(`"${rest}" was not understood`);
+}
+
+/** What follows "end of" and its like. */
+function spanIn(calendar: Calendar, text = ''): Span {
+  return readDays(calendar, /^(week|month|quarter|year)$/.test(text) ? `this ${text}` : text);
+}
+
+function dateIn(calendar: Calendar, year?: string, month = '', day = ''): Span {
+  return calendar.date(yearIn(calendar, year), MONTHS.indexOf(month) + 1, Number(day));
+}
+
+function yearIn(calendar: Calendar, text: string | undefined): number | undefined {
+  if (text?.endsWith(' year')) return calendar.today.year + shiftOf(text.replace(' year', ''));
+  return text ? calendar.year(text.replace("'", '')) : undefined;
+}
+
+function shiftOf(word = ''): number {
+  return SHIFTS[word] ?? 0;
+}
+
+function weekdayIn(word = ''): number {
+  return WEEKDAYS.indexOf(word) + 1;
 }

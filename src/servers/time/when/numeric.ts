@@ -1,7 +1,8 @@
 import { findZone } from '../zones.ts';
 import { type Calendar, dateOf, only, type Reading, type Span, Unreadable } from './calendar.ts';
 
-const DATE = /^(?:(\d{1,4})[-/.](\d{1,2})(?:[-/.](\d{1,4}))?|(\d{4})(\d\d)(\d\d))(?=$|[ ,t\p{sc=Han}])/iu;
+const DATE =
+  /^(?:(\d{1,4})[-/.](\d{1,2})(?:[-/.](\d{1,4}))?|(\d{4})(\d\d)(\d\d))(?=$|[ ,(t\p{sc=Han}])(?! ?(?:[ap]\.?m|[hdwmy][a-z]*s\b|hour|个|個|小[时時]|天|年))/iu;
 const TIME =
   /^(\d{1,2}(?=:)|\d\d):?(\d\d)(?::?(\d\d)(?:[.,](\d{1,9}))?)? ?(z|utc|gmt|(?:utc|gmt)?[+-][\d:]{1,5})?$/i;
 
@@ -16,10 +17,14 @@ export function takeNumericDate(text: string, calendar: Calendar): { days?: Span
     if (!third) throw new Unreadable('it names a month, not a day');
     return { days: only(dateOf(a, b, Number(third))), rest };
   }
-  if (third && third.length !== 4) throw new Unreadable('its year needs four digits');
+  // In simplified Chinese the month comes first. In Hong Kong the day does.
+  if (!third && /[点号周]/.test(rest))
+    return { days: calendar.date(undefined, a, b), rest: rest.replace(/^[日号]/, '') };
+  // Only in 1/31/27 can the year not be the first field.
+  if (third && third.length !== 4 && b <= 12) throw new Unreadable('its year needs four digits');
   if (a !== b && a <= 12 && b <= 12)
     throw new Unreadable('it is ambiguous: the day or the month may come first');
-  const year = third ? Number(third) : undefined;
+  const year = third ? calendar.year(third) : undefined;
   return { days: a > 12 ? calendar.date(year, b, a) : calendar.date(year, a, b), rest };
 }
 

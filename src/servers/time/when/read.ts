@@ -1,17 +1,19 @@
 import { Temporal } from 'temporal-polyfill';
 import { ToolError } from '../../../core/errors.ts';
 import { type Placed, place } from '../clock.ts';
-import { type Calendar, type Reading, type Span, type TimeOfDay, Unreadable } from './calendar.ts';
+import { type Calendar, type Reading, type Span, Unreadable } from './calendar.ts';
 import { readChinese } from './chinese.ts';
+import { readEnglish } from './english.ts';
 import { readNumericTime, takeNumericDate } from './numeric.ts';
+import type { TimeOfDay } from './time-of-day.ts';
 
 const HINT =
   'Write it as 2027-01-31 or 2027-01-31T15:00, or in words such as "next Friday 3pm" or "明天下午3点".';
 
 /** Reads a date or a moment in digits, English or Chinese. All of the text must be understood. */
-export async function readWhen(text: string, calendar: Calendar): Promise<Span | Placed> {
+export function readWhen(text: string, calendar: Calendar): Span | Placed {
   try {
-    const reading = await readParts(text.normalize('NFKC').replace(/\s+/g, ' ').trim(), calendar);
+    const reading = readParts(text.normalize('NFKC').replace(/\s+/g, ' ').trim(), calendar);
     const when = 'moment' in reading ? reading : settle(reading, calendar);
     const { year } = 'moment' in when ? when.moment : when.last;
     if (year < 1000 || year > 9998) throw new Unreadable('its year is not between 1000 and 9998');
@@ -23,19 +25,15 @@ export async function readWhen(text: string, calendar: Calendar): Promise<Span |
   }
 }
 
-async function readParts(text: string, calendar: Calendar): Promise<Reading> {
-  const { days, rest } = takeNumericDate(text.replace(/^(by|on|due|before) (?=\d)/i, ''), calendar);
+function readParts(text: string, calendar: Calendar): Reading {
+  const { days, rest } = takeNumericDate(
+    text.replace(/^(by|on|due|before|截止[到至]?|截至):? ?(?=\d)/i, ''),
+    calendar,
+  );
   if (!rest) return { days };
-  const reading = readNumericTime(rest, days !== undefined) ?? (await readWords(rest, calendar));
-  if (!days) return reading;
-  if ('moment' in reading || reading.days) throw new Unreadable('it names two dates');
-  return { ...reading, days };
-}
-
-async function readWords(text: string, calendar: Calendar): Promise<Reading> {
-  if (/\p{sc=Han}/u.test(text)) return readChinese(text, calendar);
-  const { readEnglish } = await import('./english.ts');
-  return readEnglish(text, calendar);
+  const readWords = /\p{sc=Han}/u.test(rest) ? readChinese : readEnglish;
+  const time = readNumericTime(rest, days !== undefined);
+  return time ? { ...time, days } : readWords(rest, calendar, days);
 }
 
 function settle(
@@ -46,7 +44,7 @@ function settle(
     if (!days) throw new Unreadable('it names no day and no hour');
     return days;
   }
-  if (time.minute > 59 || time.second > 59) throw new Unreadable('minutes and seconds end at 59');
+  if (Math.abs(time.minute) > 59 || time.second > 59) throw new Unreadable('minutes and seconds end at 59');
   if (days && !days.first.equals(days.last)) throw new Unreadable('it has a time but more than one day');
   const now = zone ? calendar.now.withTimeZone(zone) : calendar.now;
   const day = days?.last ?? now.toPlainDate();
@@ -54,7 +52,7 @@ function settle(
     throw new Unreadable(`it is ambiguous: ${time.hour} o'clock may be before or after noon`);
   }
   const { hour: hours, minute: minutes, second: seconds, millisecond: milliseconds = 0 } = time;
-  const wall = day.toPlainDateTime().add({ hours, minutes, seconds, milliseconds });
+  const wall = day.toPlainDateTime().add({ hours, seconds, milliseconds }).add({ minutes });
   const isTomorrow = !days && calendar.lean > 0 && Temporal.PlainDateTime.compare(wall, now) < 0;
   return place(isTomorrow ? wall.add({ days: 1 }) : wall, now.timeZoneId);
 }

@@ -1,4 +1,5 @@
 import { ToolError } from '../../../author/index.ts';
+import { messageOf } from '../../../core/errors.ts';
 import { Calendar } from '../../time/when/calendar.ts';
 import { readWhen } from '../../time/when/read.ts';
 import type { Dates } from '../dates.ts';
@@ -14,7 +15,7 @@ export function mistake(line: number, problem: string): ToolError {
   return new ToolError(`Line ${line}: ${problem}`, { code: 'invalid_file', hint: 'Nothing was imported.' });
 }
 
-type ReadDate = (given: string | number | undefined, line: number) => Promise<When | undefined>;
+type ReadDate = (given: string | number | undefined, line: number) => When | undefined;
 
 /** Numbers below this are Unix seconds: as milliseconds they would be before 1974. */
 const FIRST_MILLISECONDS = 1e11;
@@ -24,7 +25,7 @@ const FIRST_SECONDS = 1e8;
 export function dateReader(dates: Dates): ReadDate {
   const calendar = new Calendar(dates.calendar.now);
   const known = new Map<string, When>();
-  return async (value, line) => {
+  return (value, line) => {
     if (value === undefined || value === '') return undefined;
     if (typeof value === 'number' && value >= FIRST_SECONDS)
       return Math.round(value < FIRST_MILLISECONDS ? value * 1000 : value);
@@ -36,11 +37,19 @@ export function dateReader(dates: Dates): ReadDate {
       if (!/\d{4}|\d[/.-]\d+[/.-]\d/.test(given)) {
         throw mistake(line, `${JSON.stringify(given)} is not a date with a year. Write it as 2027-01-31.`);
       }
-      const when = await readWhen(given, calendar).catch((error: Error) => {
-        throw mistake(line, `${error.message} Write it as 2027-01-31.`);
-      });
+      const when = readInLine(given, calendar, line);
+      if (!('moment' in when || when.first.equals(when.last)))
+        throw mistake(line, `${JSON.stringify(given)} is more than one day. Write it as 2027-01-31.`);
       known.set(given, 'moment' in when ? when.moment.epochMilliseconds : when.last.toString());
     }
     return known.get(given);
   };
+}
+
+function readInLine(text: string, calendar: Calendar, line: number): ReturnType<typeof readWhen> {
+  try {
+    return readWhen(text, calendar);
+  } catch (error) {
+    throw mistake(line, `${messageOf(error)} Write it as 2027-01-31.`);
+  }
 }

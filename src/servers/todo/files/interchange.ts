@@ -26,7 +26,7 @@ export interface ImportReport {
 
 export async function importTodos(list: TodoList, text: string, format: Format): Promise<ImportReport> {
   const entries: Entry[] = [];
-  for await (const entry of FORMATS[format].read(text, list.dates)) {
+  for (const entry of FORMATS[format].read(text, list.dates)) {
     if (entries.push(entry) > MAX_TODOS)
       throw mistake(entry.line, `A file can have ${MAX_TODOS} todos. Split it.`);
   }

@@ -39,7 +39,7 @@ const FIELD_NAMES = new Map([
   ['done', 'completed'],
 ]);
 
-export async function* readTodoJson(text: string, dates: Dates): AsyncIterable<Entry> {
+export function* readTodoJson(text: string, dates: Dates): Iterable<Entry> {
   const readDate = dateReader(dates);
   for (const { item, line } of itemsOf(text)) {
     if (!isObject(item)) throw mistake(line, 'A todo is an object with a "title".');
@@ -59,9 +59,9 @@ export async function* readTodoJson(text: string, dates: Dates): AsyncIterable<E
     const todo = {
       ...rest,
       completed,
-      due: await readDate(due, line),
-      createdAt: await readDate(createdAt, line),
-      completedAt: completed ? await readDate(completedAt, line) : undefined,
+      due: readDate(due, line),
+      createdAt: readDate(createdAt, line),
+      completedAt: completed ? readDate(completedAt, line) : undefined,
       extra: { ...extra, id, ...(!completed && { completedAt }) },
     };
     yield { line, todo };

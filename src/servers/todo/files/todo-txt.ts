@@ -15,7 +15,7 @@ function priorityOf(letter: string | undefined): Priority {
   return letter === 'A' ? 'high' : 'low';
 }
 
-export async function* readTodoTxt(text: string, dates: Dates): AsyncIterable<Entry> {
+export function* readTodoTxt(text: string, dates: Dates): Iterable<Entry> {
   const readDate = dateReader(dates);
   let line = 0;
   for (const [, written = ''] of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
@@ -33,9 +33,9 @@ export async function* readTodoTxt(text: string, dates: Dates): AsyncIterable<En
       ...checked.data,
       priority,
       completed: done,
-      due: await readDate(dueTime ? `${due}T${dueTime}` : due, line),
-      createdAt: await readDate(created, line),
-      completedAt: await readDate(completed, line),
+      due: readDate(dueTime ? `${due}T${dueTime}` : due, line),
+      createdAt: readDate(created, line),
+      completedAt: readDate(completed, line),
       extra: letter === USUAL_LETTERS[priority] ? {} : { priorityLetter: letter },
     };
     yield { line, todo };
