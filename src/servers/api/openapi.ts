@@ -2,6 +2,7 @@ import { z } from '../../author/index.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { describeIssues, type JsonSchema, resolveReference } from '../../core/schema.ts';
+import { decodeUriPart } from '../../core/uri-template.ts';
 
 // The parts of an OpenAPI document that are read here. Any object can be a `$ref`, so each is checked by `part`.
 // What only describes is dropped when it is malformed; what shapes a request is not guessed at.
@@ -94,8 +95,8 @@ export function follow<T>(node: T, document: OpenApiDocument): T {
 }
 
 export function targetOf(reference: string, document: OpenApiDocument): JsonSchema {
-  // Generators write names such as Result«50%» as they are.
-  const target = resolveReference(reference.replace(/%(?![\da-f]{2})/gi, '%25'), document);
+  // Generators leave a % in a name as it is.
+  const target = resolveReference(decodeUriPart(reference).replaceAll('%', '%25'), document);
   if (!target) throw new UsageError(`The reference ${reference} leads nowhere.`);
   return target;
 }

@@ -52,7 +52,7 @@ export class SchemaConverter {
     const definitions: Record<string, JsonSchema> = {};
     for (const [reference, key] of this.#keys)
       definitions[key] = this.convert(targetOf(reference, this.#document));
-    return definitions;
+    return withoutLoops(definitions);
   }
 
   #refer(reference: string): JsonSchema {
@@ -92,6 +92,38 @@ export class SchemaConverter {
       ...(isList(source.allOf) && { allOf: each(source.allOf) }),
     };
   }
+}
+
+/**
+ * A parent is often one of its children, each of which is all of the parent, and no validator gets out of that.
+ * The reference that closes such a loop is replaced by what its target says itself.
+ */
+function withoutLoops(definitions: Record<string, JsonSchema>): Record<string, JsonSchema> {
+  const [open, done] = [new Set<string>(), new Set<string>()];
+  const mapParts = (schema: JsonSchema, change: (part: JsonSchema) => JsonSchema): JsonSchema => ({
+    ...schema,
+    ...(schema.anyOf && { anyOf: schema.anyOf.map(change) }),
+    ...(schema.allOf && { allOf: schema.allOf.map(change) }),
+  });
+  const ownPart = ({ $ref, ...schema }: JsonSchema = {}): JsonSchema => mapParts(schema, ownPart);
+
+  function cut(schema: JsonSchema): JsonSchema {
+    const key = schema.$ref?.replace('#/$defs/', '');
+    if (key && open.has(key)) return { ...ownPart(definitions[key]), ...ownPart(schema) };
+    if (key) visit(key);
+    return mapParts(schema, cut);
+  }
+
+  function visit(key: string): void {
+    if (done.has(key)) return;
+    open.add(key);
+    definitions[key] = cut(definitions[key] ?? {});
+    open.delete(key);
+    done.add(key);
+  }
+
+  Object.keys(definitions).forEach(visit);
+  return definitions;
 }
 
 function isList(given: unknown): given is unknown[] {

@@ -3,6 +3,11 @@ import type { Dialect, Value } from './engine.ts';
 
 // Each alternative runs to the end of the text when it is not closed, so that scanning stays linear.
 const BLOCK_COMMENT = String.raw`/\*[^]*?(?:\*/|$)`;
+/** PostgreSQL's comments nest. */
+const nestedComment = (depth: number): string =>
+  depth === 0
+    ? BLOCK_COMMENT
+    : String.raw`/\*(?:[^*/]+|\*(?!/)|/(?!\*)|${nestedComment(depth - 1)})*(?:\*/|$)`;
 const quoted = (mark: string): string => `${mark}[^${mark}]*${mark}?`;
 const escaped = (mark: string): string => String.raw`${mark}(?:[^${mark}\\]+|\\[^]|${mark}${mark})*${mark}?`;
 const DOLLAR_QUOTED = String.raw`(?<tag>\$(?:[\p{L}_][\p{L}\d_]*)?\$)[^]*?(?:\k<tag>|$)`;
@@ -16,7 +21,7 @@ const tokenizer = (comments: string[], quotes: string[]): RegExp =>
 const TOKENIZERS: Record<Dialect, RegExp> = {
   sqlite: tokenizer([BLOCK_COMMENT, '--[^\\n]*'], [...`'"\``].map(quoted).concat(String.raw`\[[^\]]*\]?`)),
   postgres: tokenizer(
-    [BLOCK_COMMENT, '--[^\\r\\n]*'],
+    [nestedComment(4), '--[^\\r\\n]*'],
     [String.raw`(?<=\b[eE])${escaped("'")}`, ...[...`'"`].map(quoted), DOLLAR_QUOTED],
   ),
   mysql: tokenizer([BLOCK_COMMENT, '(?:#|--(?=\\s|$))[^\\n]*'], [...[...`'"`].map(escaped), quoted('`')]),

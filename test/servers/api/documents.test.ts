@@ -78,6 +78,33 @@ test('publishes schemas with no references, and checks recursive data all the wa
   expect(received.map(({ body }) => JSON.parse(body))).toEqual([nest({ name: 'c', size: 2 })]);
 });
 
+test('takes a parent that is one of its own children', async () => {
+  const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
+  const child = (field: string) => ({
+    allOf: [ref('Pet'), { required: [field], properties: { [field]: { type: 'integer' } } }],
+  });
+  const schemas = {
+    Pet: { type: 'object', properties: { name: { type: 'string' } }, oneOf: [ref('Cat'), ref('Dog')] },
+    Cat: child('lives'),
+    Dog: child('tricks'),
+  };
+  const requestBody = bodyOf({ properties: { cat: ref('Cat'), pets: { type: 'array', items: ref('Pet') } } });
+  const { call, received } = await openApi({
+    paths: { '/a': { post: { requestBody } } },
+    components: { schemas },
+  });
+  const args = {
+    cat: { name: 'a', lives: 9 },
+    pets: [
+      { name: 'b', lives: 1 },
+      { name: 'c', tricks: 2 },
+    ],
+  };
+  expect((await call('post_a', { cat: { name: 'a', lives: 'nine' } })).error).toMatch(/cat.lives: expected/);
+  await call('post_a', args);
+  expect(received.map(({ body }) => JSON.parse(body))).toEqual([args]);
+});
+
 test('reads OpenAPI 3.1 in YAML over several files, with a BOM, CRLF and anchors', async () => {
   const main = `openapi: 3.1.0
 servers: [{ url: 'http://127.0.0.1:{port}', variables: { port: { default: '8080' } } }]
