@@ -19,7 +19,11 @@ export const NOT_RUN: [pages: RegExp, start: RegExp, reason: string][] = [
   [/architecture|jobs/, /^\w+ ─ /, 'It is a diagram'],
   [/deploy/, /^pm2 /, 'It needs PM2'],
   [/deploy/, /^\[Unit\]/, 'It needs systemd'],
-  [/deploy/, /^upstream /, 'It needs certificates and hosts; .ci/run runs the proxy.conf that it includes'],
+  [
+    /deploy/,
+    /^upstream /,
+    'It needs certificates and hosts; faults:replicas runs the proxy.conf that it includes',
+  ],
 ];
 
 export const excuseFor = (page: string, text: string) =>

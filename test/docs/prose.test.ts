@@ -37,3 +37,9 @@ test.each(['README.md', 'README.zh-CN.md'])('%s lists every page, and shows the 
   expect(PAGES.filter((page) => page.startsWith('docs/') && !read(readme).includes(`(${page})`))).toEqual([]);
   expect(blocksOf(readme).map(({ code }) => code)).toContain(read('examples/stock.ts'));
 });
+
+test('the names that CONTRIBUTING.md points to are in their files', () => {
+  const pointers = [...read('CONTRIBUTING.md').matchAll(/`(\w+)` (?:in|from) \[.*?\]\((.*?)\)/g)];
+  expect(pointers).not.toEqual([]);
+  for (const [, name, file] of pointers) expect(read(file), file).toMatch(new RegExp(`\\b${name}\\b`));
+});
