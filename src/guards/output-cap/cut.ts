@@ -78,21 +78,26 @@ export async function cut(shape: Shape<Cuttable>, given: Cuttable, cutting: Cutt
   let next: Place | undefined;
   const notes: string[] = [];
 
+  let structured = given.structuredContent;
+  const isTooLarge = structured !== undefined && tokensIn(structured, tokens) > tokens;
+  const json = isTooLarge ? JSON.stringify(structured) : undefined;
+  const whole = json === undefined ? undefined : await keep(paginate([{ type: 'text', text: json }], room));
+
   const blocks = shape.blocks(given);
   if (!fitsOnePage(blocks, tokens)) {
     const [page = [], more] = paginate(blocks, room);
     if (more) {
+      // Most often the text is that same JSON, whose pages are kept already.
+      const isSame = blocks.length === 1 && blocks[0]?.type === 'text' && blocks[0].text === json;
       const rest = paginate(blocks, room);
       rest.next();
-      next = await keep(rest);
+      next = isSame ? whole && { ...whole, page: 2 } : await keep(rest);
       notes.push(`Truncated here to about ${tokens} tokens. ${howToRead('the rest', next)}`);
     }
     result = shape.withPage(result, page);
   }
 
-  let structured = given.structuredContent;
-  if (structured !== undefined && tokensIn(structured, tokens) > tokens) {
-    const whole = await keep(paginate([{ type: 'text', text: JSON.stringify(structured) }], room));
+  if (isTooLarge) {
     structured = shrink(structured, room, neededBy(tool?.definition.outputSchema));
     const lost = `truncated to about ${tokens} tokens: its largest lists, objects and texts lack their ends`;
     const note = `The structured content is ${lost}. ${howToRead('all of it as JSON', whole)}`;

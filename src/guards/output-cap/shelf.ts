@@ -10,6 +10,7 @@ const MAX_RESULT_BYTES = 64 * MiB;
 const MAX_CALLER_BYTES = 160 * MiB;
 const MAX_TOTAL_BYTES = 512 * MiB;
 const MAX_CALLER_RESULTS = 200;
+const BATCH_BYTES = MiB / 4;
 
 interface Tables {
   /** `id` has 16 characters. `pages` is 0 until all are written. */
@@ -67,15 +68,23 @@ export async function shelve(
   await db.insertInto('cut_results').values({ id, caller, expires, pages: 0, bytes: 0 }).execute();
   let page = 0;
   let bytes = 0;
+  let written = 0;
+  const waiting: Tables['cut_pages'][] = [];
+  const write = () => db.insertInto('cut_pages').values(waiting.splice(0)).execute();
   for (const blocks of pages) {
     const isOver = bytes > MAX_RESULT_BYTES;
     const text = `[The result goes on, but only ${MAX_RESULT_BYTES / MiB} MiB of it was kept. Ask for less at a time.]`;
     const content = JSON.stringify(isOver ? [{ type: 'text', text }] : blocks);
-    await db.insertInto('cut_pages').values({ id, page: ++page, content }).execute();
+    waiting.push({ id, page: ++page, content });
     if (isOver) break;
     bytes += Buffer.byteLength(content);
+    // Each write waits for the disk, so pages go several at a time.
+    if (bytes - written < BATCH_BYTES) continue;
+    written = bytes;
+    await write();
     await setImmediate();
   }
+  if (waiting.length > 0) await write();
   await db.updateTable('cut_results').set({ pages: page, bytes }).where('id', '=', id).execute();
   await sweep(db);
   // Without it, the last results would stay on disk until another is cut.

@@ -37,7 +37,9 @@ export function readBody(
 // Requests that arrive together are served together. Run one at a time between the reads and writes of
 // their sockets, the same code takes about a third more CPU.
 const ready: (() => void)[] = [];
+const MAX_A_TURN = 64;
 
 function serveReady(): void {
-  for (const serve of ready.splice(0)) void Promise.resolve().then(serve);
+  for (const serve of ready.splice(0, MAX_A_TURN)) void Promise.resolve().then(serve);
+  if (ready.length > 0) setImmediate(serveReady);
 }
