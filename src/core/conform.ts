@@ -37,9 +37,12 @@ export function conformer(root: JsonSchema): (value: unknown) => Conformed {
     if (typeof value !== 'object' || value === null) return value;
     const fitting = forms.length === 1 ? forms : forms.filter((form) => allows(form, value));
     if (isObject(value)) return readObject(value, narrow(fitting, value), path, problems);
+    const formsAt = (index: number): JsonSchema[] =>
+      fitting.flatMap((form) => formsOf(form.prefixItems?.[index] ?? form.items));
+    const fixedPlaces = Math.max(0, ...fitting.map((form) => form.prefixItems?.length ?? 0));
+    const rest = formsAt(fixedPlaces);
     return (value as unknown[]).map((item, index) => {
-      const itemForms = fitting.flatMap((form) => formsOf(form.prefixItems?.[index] ?? form.items));
-      return read(item, itemForms, `${path}${index}.`, problems);
+      return read(item, index < fixedPlaces ? formsAt(index) : rest, `${path}${index}.`, problems);
     });
   }
 

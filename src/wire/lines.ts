@@ -1,7 +1,7 @@
 import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
+import { EDGE } from './excess.ts';
 
 const NEWLINE = 10;
-const EDGE_BYTES = 256;
 
 export interface LineHandlers {
   /** Blank lines are skipped. */
@@ -26,8 +26,8 @@ export function splitLines(handlers: LineHandlers, maxBytes = MAX_MESSAGE_BYTES)
     pieces.push(piece);
     size += piece.length;
     if (size <= maxBytes) return;
-    head ??= Buffer.concat(pieces, EDGE_BYTES).toString();
-    pieces = [Buffer.concat(pieces.slice(-2)).subarray(-EDGE_BYTES)];
+    head ??= Buffer.concat(pieces, EDGE).toString();
+    pieces = [Buffer.concat(pieces.slice(-2)).subarray(-EDGE)];
   }
 
   function deliver(text: string): void {

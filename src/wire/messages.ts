@@ -9,7 +9,8 @@ import {
 } from '@modelcontextprotocol/server';
 import { INTERNAL_ERROR, INVALID_PARAMS, messageOf } from '../core/errors.ts';
 import { isObject, toJson } from '../core/json.ts';
-import { MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_REPLY_BYTES, MiB } from '../core/limits.ts';
+import { MAX_REPLY_BYTES, MiB } from '../core/limits.ts';
+import { excessOf, idAtEnds, TOO_LARGE } from './excess.ts';
 
 export const MODERN_REVISION = '2026-07-28';
 export const LEGACY_REVISIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
@@ -36,27 +37,16 @@ export class Rejection {
 
 export type Outgoing = JSONRPCMessage | Rejection;
 
-/** JSON within the nesting limit, or the reply that refuses it. */
+/** JSON within the limits, or the reply that refuses it. */
 export function parse(text: string): unknown {
-  let value: unknown;
+  const excess = excessOf(text);
+  if (excess) return new Rejection(idAtEnds(text, text), INVALID_REQUEST, excess);
   try {
     // Trimming also removes the BOM that PowerShell puts in front of what it pipes.
-    value = JSON.parse(text.trimStart());
+    return JSON.parse(text.trimStart());
   } catch {
     return new Rejection(null, PARSE_ERROR, 'The message is not valid JSON.');
   }
-  if (text.length <= 2 * MAX_DEPTH || !isDeeperThan(MAX_DEPTH, value)) return value;
-  const id = isObject(value) ? value.id : null;
-  return new Rejection(id, INVALID_REQUEST, `The message is nested more than ${MAX_DEPTH} levels deep.`);
-}
-
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  if (levels === 0) return true;
-  for (const member of Array.isArray(value) ? value : Object.values(value)) {
-    if (isDeeperThan(levels - 1, member)) return true;
-  }
-  return false;
 }
 
 /** The SDK drops a message that is not well formed, so it is refused here, before it gets there. */
@@ -87,16 +77,8 @@ export function claimedRevision({ params }: { params?: unknown }): unknown {
   return isObject(params) && isObject(params._meta) ? params._meta[PROTOCOL_VERSION_META_KEY] : undefined;
 }
 
-const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[^"\\\p{Cc}]*")`;
-const PLAIN_MEMBER = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"]*"`;
-const LEADING_ID = new RegExp(String.raw`^\s*\{(?:\s*${PLAIN_MEMBER}\s*,)*\s*${ID}\s*,`, 'u');
-const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:\s*,\s*${PLAIN_MEMBER})*\s*\}\s*$`, 'u');
-
-/** Clients put the id before or after the params, so the ends of an oversize message usually have it. */
 export function tooLarge(head = '', tail = ''): Rejection {
-  const id = (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail))?.[1];
-  const message = `The message is larger than ${MAX_MESSAGE_BYTES / MiB} MiB. Send the data in smaller parts.`;
-  return new Rejection(id?.startsWith('"') ? id.slice(1, -1) : id && Number(id), INVALID_REQUEST, message);
+  return new Rejection(idAtEnds(head, tail), INVALID_REQUEST, TOO_LARGE);
 }
 
 /** One line of JSON. A reply that cannot be sent becomes an error reply, so that no request goes unanswered. */

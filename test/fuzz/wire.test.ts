@@ -33,6 +33,25 @@ it('gives the same lines however the bytes arrive', () => {
   fc.assert(property, runs(500));
 });
 
+it('counts nesting outside strings only', () => {
+  const text = fc.string({ unit: fc.constantFrom('[', '{', ']', '"', '\\', 'a'), maxLength: 6 });
+  const property = fc.property(fc.array(text, { minLength: 122, maxLength: 132, size: 'max' }), (texts) => {
+    const message = { id: 7, params: texts.reduce((inner, each) => [each, inner], 0) };
+    const refusal = { id: 7, error: { message: expect.stringContaining('128 levels') } };
+    expect(parse(JSON.stringify(message))).toMatchObject(texts.length < 128 ? message : refusal);
+  });
+  fc.assert(property, runs(100));
+});
+
+it('refuses a message of more than a million values, which would fill the memory', () => {
+  const withValues = (count) => parse(`{"params":[${'{},'.repeat(count / 2)}0],"id":"x"}`);
+  expect(withValues(999_000).params).toHaveLength(499_501);
+  expect(withValues(1_001_000)).toMatchObject({
+    id: 'x',
+    error: { message: expect.stringContaining('values') },
+  });
+});
+
 it('answers every request once, and none with an internal error', async () => {
   const shop = server({
     name: 'shop',

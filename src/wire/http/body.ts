@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { MAX_MESSAGE_BYTES } from '../../core/limits.ts';
+import { EDGE } from '../excess.ts';
 import { parse, serialize, tooLarge } from '../messages.ts';
 import { refuse, sendJson } from './responder.ts';
 
@@ -23,7 +24,7 @@ export function readBody(
     size += chunk.length;
     if (Math.max(size, announced) <= MAX_MESSAGE_BYTES) return;
     // The rest is read and dropped: a client that is cut off while it sends never sees the reason.
-    sendJson(response, 413, serialize(tooLarge(chunks[0]?.toString('utf8', 0, 256))));
+    sendJson(response, 413, serialize(tooLarge(chunks[0]?.toString('utf8', 0, EDGE))));
     chunks = undefined;
   });
   request.on('end', () => {
