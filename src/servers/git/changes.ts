@@ -3,6 +3,7 @@ import { messageOf, ToolError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { clip } from '../project/page.ts';
 import { statsOf } from '../project/real-path.ts';
+import { filterInSlices, forEachInSlices } from '../project/slices.ts';
 import type { Repository } from './repository.ts';
 import { type GitChange, programsOf } from './run-change.ts';
 import { NUL, nulEnded } from './runner.ts';
@@ -12,7 +13,7 @@ const ANY_CHANGE_HOOKS = ['post-index-change', 'reference-transaction'];
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit', ...ANY_CHANGE_HOOKS];
 const NAMES = ['diff', '--name-only', '-z', '--no-renames', '--no-relative', '--ignore-submodules=dirty'];
 
-const named = (paths: string[]): string => clip(paths.join(', '), 3000);
+const named = (paths: string[]): string => clip(paths.slice(0, 1500).join(', '), 3000);
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
 
 /** git is given the exact files, so a secret that appears meanwhile is not staged either. */
@@ -28,23 +29,20 @@ export async function planAdd(repository: Repository, { paths }: { paths: string
     }
   }
   const { files } = pathspecs.length > 0 ? await readStatus(repository, pathspecs, 'all') : { files: [] };
-  await assertKnown(
-    repository,
-    pathspecs,
-    files.map(({ path }) => path),
-  );
-  const changed = files.filter(({ code }) => code[1] !== ' ');
+  await assertKnown(repository, pathspecs, files);
   const staged: string[] = [];
-  for (const path of changed.flatMap((file) =>
-    file.code[1] === 'R' && file.renamedFrom ? [file.path, file.renamedFrom] : file.path,
-  )) {
-    if (path.includes('\ufffd'))
-      throw new ToolError(`The name ${path} is not UTF-8.`, {
-        hint: 'Nothing was staged. Ask the user to rename or stage it.',
-      });
-    if (repository.hides(path)) skipped.add(path);
-    else staged.push(path.replace(/\/$/, ''));
-  }
+  await forEachInSlices(files, ({ path, code, renamedFrom }) => {
+    if (code[1] === ' ') return;
+    for (const name of code[1] === 'R' && renamedFrom ? [path, renamedFrom] : [path]) {
+      if (name.includes('\ufffd')) {
+        throw new ToolError(`The name ${name} is not UTF-8.`, {
+          hint: 'Nothing was staged. Ask the user to rename or stage it.',
+        });
+      }
+      if (repository.hides(name)) skipped.add(name);
+      else staged.push(name.replace(/\/$/, ''));
+    }
+  });
   return {
     programs: staged.length > 0 ? await programsOf(repository, ['post-index-change'], true) : [],
     async apply(git) {
@@ -61,21 +59,24 @@ export async function planAdd(repository: Repository, { paths }: { paths: string
 }
 
 /** As git does, refuses a path that matches nothing or only what is ignored. */
-async function assertKnown(repository: Repository, pathspecs: string[], changed: string[]): Promise<void> {
-  const known = new Set(['./.', ...changed.map((path) => `./${path}`)]);
-  for (const pathspec of pathspecs.filter((each) => !known.has(each))) {
-    let isKnown = false;
-    for await (const _ of repository.stream([
+async function assertKnown(
+  repository: Repository,
+  pathspecs: string[],
+  changed: { path: string }[],
+): Promise<void> {
+  const unknown = new Set(pathspecs.filter((pathspec) => pathspec !== './.'));
+  await forEachInSlices(changed, ({ path }) => unknown.delete(`./${path}`));
+  for (const pathspec of unknown) {
+    const listing = repository.stream([
       'ls-files',
       '--cached',
       '--others',
       '--exclude-standard',
       '--',
       pathspec,
-    ])) {
-      isKnown = true;
-      break;
-    }
+    ]);
+    const isKnown = !(await listing.next()).done;
+    await listing.return(undefined);
     if (isKnown) continue;
     const isThere = await statsOf(join(repository.project.root, pathspec));
     throw new ToolError(
@@ -98,7 +99,7 @@ export async function planCommit(
       hint: 'Stage changes with git_add first.',
     });
   }
-  const unseen = staged.filter((path) => {
+  const unseen = await filterInSlices(staged, (path) => {
     const within = repository.fromTop(path);
     return within === undefined || repository.hides(within);
   });
@@ -164,16 +165,15 @@ export async function planSwitch(
     : await findBranch(repository, branch);
   const base = head ?? (await repository.emptyTree());
   const changed = target ? await repository.list([...NAMES, base, target], NUL) : [];
-  const outside = changed.filter((path) => repository.fromTop(path) === undefined);
+  const outside = await filterInSlices(changed, (path) => repository.fromTop(path) === undefined);
   if (outside.length > 0) {
     throw new ToolError(`Switching would change files outside the workspace: ${named(outside)}.`, {
       hint: 'Ask the user to switch.',
       code: 'outside_workspace',
     });
   }
-  const guarded = changed
-    .map((path) => repository.fromTop(path) as string)
-    .filter((path) => repository.rules(path));
+  const within = (path: string): string => repository.fromTop(path) as string;
+  const guarded = (await filterInSlices(changed, (path) => repository.rules(within(path)))).map(within);
   return {
     concern: guarded.length > 0 ? `Switching changes protected files: ${named(guarded)}.` : undefined,
     approved: guarded.map((path) => join(repository.project.root, path)),

@@ -2,6 +2,7 @@ import { ToolError } from '../../core/errors.ts';
 import { clip, LinePage } from '../project/page.ts';
 import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
 import { assertAllowed } from '../project/project.ts';
+import { forEachInSlices } from '../project/slices.ts';
 import type { Repository } from './repository.ts';
 import { NUL } from './runner.ts';
 
@@ -22,6 +23,7 @@ const DIFF = [
   '--submodule=short',
   '--ignore-submodules=dirty',
 ];
+const FILE_HEADER = 'diff --git ';
 const LINE_WIDTH = 2000;
 const MAX_NAMED_FILES = 100;
 const NOT_UTF8 = '[This line is not UTF-8. Read the file with read_file and its "encoding".]';
@@ -153,28 +155,38 @@ async function changes(
 ): Promise<string> {
   const scope = await repository.pathspec(path || '.');
   const fields = await repository.list([...DIFF, '--name-status', '-z', ...sides, '--', scope], NUL);
-  const [shown, hidden]: [string[], string[]] = [[], []];
-  for (let at = 0; at < fields.length; ) {
-    const count = /^[RC]/.test(fields[at] as string) ? 2 : 1;
-    const names = fields.slice(at + 1, at + 1 + count);
-    (names.some((name) => repository.hides(name)) ? hidden : shown).push(...names);
-    at += 1 + count;
-  }
+  const hidden: string[] = [];
+  let [hasShown, count] = [false, 0];
+  let names: string[] = [];
+  await forEachInSlices(fields, (field) => {
+    if (names.length === count) [names, count] = [[], /^[RC]/.test(field) ? 2 : 1];
+    else if (names.push(field) === count) {
+      if (names.some((name) => repository.hides(name))) hidden.push(...names);
+      else hasShown = true;
+    }
+  });
   // A name that is not UTF-8 cannot be passed back to git, so its odd bytes become wildcards.
   const exclusions = hidden.map(
     (name) => `:(exclude)${name.replace(/[*?[\\]/g, '\\$&').replaceAll('\ufffd', '*')}`,
   );
   const style = stat ? ['--numstat'] : ['--src-prefix=a/', '--dst-prefix=b/'];
-  const body =
-    shown.length > 0 ? [repository.stream([...DIFF, ...style, ...sides, '--', scope, ...exclusions])] : [];
+  const body = hasShown ? [repository.stream([...DIFF, ...style, ...sides, '--', scope, ...exclusions])] : [];
   const notes =
     hidden.length > 0
       ? [`[Protected, so not shown: ${clip([...new Set(hidden)].join(', '), LINE_WIDTH)}]`]
       : [];
-  const { lines, next } = await pageOf([[[...intro, ...notes]], ...body], offset);
-  if (stat || shown.length === 0) return withNote(lines, next);
-  const searched = shown.length <= MAX_NAMED_FILES ? shown.map((name) => `:(literal)${name}`) : [scope];
-  return withNote(lines.map(await keysIn(repository, versions, searched)), next);
+  const { lines, next, header } = await pageOf([[[...intro, ...notes]], ...body], offset);
+  if (stat || !hasShown) return withNote(lines, next);
+  const headers = [header, ...lines].filter((line) => line.startsWith(FILE_HEADER));
+  return withNote(lines.map(await keysIn(repository, versions, filesOf(headers) ?? [scope])), next);
+}
+
+/** Pathspecs for the files in these headers of a diff, unless they are many or a name cannot be read exactly. */
+function filesOf(headers: string[]): string[] | undefined {
+  const pairs = headers.map((header) => header.slice(`${FILE_HEADER}a/`.length).split(' b/'));
+  const isPlain = pairs.every((pair) => pair.length === 2) && !/["\ufffd…]/.test(headers.join());
+  if (!isPlain || pairs.length === 0 || pairs.length > MAX_NAMED_FILES) return undefined;
+  return [...new Set(pairs.flat())].map((name) => `:(literal)${name}`);
 }
 
 /** Masks the lines of the private keys that these versions of these files hold. */
@@ -203,28 +215,29 @@ async function keysIn(
   return keyHider(found.flat().join('\n'));
 }
 
-/** Stops git once the page is full. */
+/** Stops git once the page is full. `header` starts the last file of a diff before the page. */
 async function pageOf(
   sources: (AsyncIterable<string[]> | string[][])[],
   offset: number,
-): Promise<{ lines: string[]; next: string | false }> {
+): Promise<{ lines: string[]; next: string | false; header: string }> {
   const page = new LinePage();
-  let seen = 0;
+  let [seen, header] = [0, ''];
   for (const source of sources) {
     for await (const batch of source) {
       for (const line of batch) {
-        if (seen++ >= offset && !page.add(readable(line)))
-          return { lines: page.lines, next: `offset ${seen - 1}` };
+        if (seen++ < offset) header = line.startsWith(FILE_HEADER) ? line : header;
+        else if (!page.add(readable(line))) return { lines: page.lines, next: `offset ${seen - 1}`, header };
       }
     }
   }
   if (offset > 0 && offset >= seen)
     throw new ToolError(`There are only ${seen} lines.`, { hint: 'Use a smaller offset.' });
-  return { lines: page.lines, next: false };
+  return { lines: page.lines, next: false, header };
 }
 
 function readable(line: string): string {
-  if (!line.includes('\ufffd') || line.includes('\0')) return clip(line, LINE_WIDTH);
+  if (!line.includes('\ufffd') || line.includes('\0') || line.startsWith(FILE_HEADER))
+    return clip(line, LINE_WIDTH);
   return `${/^(?:[-+ ]|@@.*?@@ )/.exec(line)?.[0] ?? ''}${NOT_UTF8}`;
 }
 

@@ -4,10 +4,9 @@ import type { Schema } from '../../core/schema.ts';
 import { VERSION } from '../../core/version.ts';
 import type { Builtin } from '../builtin.ts';
 import { judgedTool } from '../project/judged.ts';
-import { lazySandbox } from '../project/lazy-sandbox.ts';
-import { Project } from '../project/project.ts';
 import { readingTool } from '../project/reading-tool.ts';
 import { type ProjectSettings, projectSettings, type Surroundings } from '../project/settings.ts';
+import { Site } from '../project/site.ts';
 import type { Repository } from './repository.ts';
 import type { GitChange } from './run-change.ts';
 
@@ -26,10 +25,9 @@ const changes = () => import('./changes.ts');
 
 /** The history and the changes of the repository that the project is in. */
 export function git(options: GitOptions = {}, host: Surroundings = {}): Server {
-  const project = new Project(options, host);
-  const sandbox = lazySandbox(project);
+  const site = new Site(options, host);
   const open = async (signal: AbortSignal): Promise<Repository> =>
-    (await import('./repository.ts')).Repository.open(project, signal);
+    (await import('./repository.ts')).Repository.open(await site.project(), signal);
 
   const reading = <I extends Schema>(
     description: string,
@@ -50,19 +48,11 @@ export function git(options: GitOptions = {}, host: Surroundings = {}): Server {
       timeout: '10m',
       async needsApproval(args, { signal }) {
         const { reasonToAsk } = await import('./run-change.ts');
-        return reasonToAsk(await plan(await open(signal), args), sandbox.open);
+        return reasonToAsk(site, await plan(await open(signal), args));
       },
       async run(args, { signal }, permit) {
-        const [{ applyChange, reasonToAsk }, { withLocks }] = await Promise.all([
-          import('./run-change.ts'),
-          import('../project/lock.ts'),
-        ]);
-        const repository = await open(signal);
-        return withLocks(repository.gitFolders, signal, async () => {
-          const change = await plan(repository, args);
-          permit(await reasonToAsk(change, sandbox.open));
-          return applyChange(repository, change, sandbox.open);
-        });
+        const [repository, { applyChange }] = await Promise.all([open(signal), import('./run-change.ts')]);
+        return applyChange(repository, () => plan(repository, args), permit);
       },
     });
 
@@ -146,15 +136,7 @@ export function git(options: GitOptions = {}, host: Surroundings = {}): Server {
       async (repository, args) => (await changes()).planSwitch(repository, args),
     ),
   };
-  return server({
-    name: 'git',
-    version: VERSION,
-    tools,
-    close() {
-      project.close();
-      return sandbox.close();
-    },
-  });
+  return server({ name: 'git', version: VERSION, tools, close: () => site.close() });
 }
 
 export const builtin: Builtin<GitOptions> = { settings: projectSettings, create: git };

@@ -2,10 +2,13 @@ import { readdir, realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isExecutable, quote } from '../project/environment.ts';
 import { Excerpt } from '../project/excerpt.ts';
+import type { Permit } from '../project/judged.ts';
+import { withLocks } from '../project/lock.ts';
 import { type Launch, start } from '../project/process.ts';
 import { holds } from '../project/real-path.ts';
 import { harmlessSettings } from '../project/sandbox/git-folder.ts';
 import type { Sandbox } from '../project/sandbox/sandbox.ts';
+import type { Site } from '../project/site.ts';
 import type { Repository } from './repository.ts';
 import { GIT_ENV, gitError, isFilter, isHook, NUL, nulEnded } from './runner.ts';
 
@@ -50,28 +53,32 @@ async function hooksFolder(repository: Repository): Promise<string> {
   return resolve(repository.project.root, folder);
 }
 
-export async function reasonToAsk(
-  { concern, programs }: GitChange,
-  sandbox: () => Promise<Sandbox>,
-): Promise<string | false> {
-  const lacking = programs.length > 0 && (await (await sandbox()).lacking());
+export async function reasonToAsk(site: Site, { concern, programs }: GitChange): Promise<string | false> {
+  const lacking = programs.length > 0 && (await (await site.sandbox()).lacking());
   const unconfined =
     lacking &&
     `This runs ${programs.join(', ')}, which is not sandboxed (${lacking}) and can do anything that you can.`;
   return [concern, unconfined].filter(Boolean).join(' ') || false;
 }
 
-/**
- * With no hooks or filters to run, git runs with them switched off, so one that appears meanwhile stays
- * unused.
- */
-export async function applyChange(
+/** Plans the change again while the repository is locked, and makes it. */
+export function applyChange(
   repository: Repository,
-  change: GitChange,
-  openSandbox: () => Promise<Sandbox>,
+  plan: () => Promise<GitChange>,
+  permit: Permit,
 ): Promise<string> {
+  return withLocks(repository.gitFolders, repository.signal, async () => {
+    const change = await plan();
+    permit(await reasonToAsk(repository.project.site, change));
+    return apply(repository, change);
+  });
+}
+
+/** With no hooks or filters to run, git runs with them switched off, so one that appears meanwhile stays unused. */
+async function apply(repository: Repository, change: GitChange): Promise<string> {
   const hasPrograms = change.programs.length > 0;
-  const sandbox = hasPrograms && !(await (await openSandbox()).lacking()) ? await openSandbox() : undefined;
+  const offered = hasPrograms ? await repository.project.site.sandbox() : undefined;
+  const sandbox = (await offered?.lacking()) ? undefined : offered;
 
   async function git(args: string[], input?: string): Promise<string> {
     const { code, output } = sandbox

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { clip, pageOfLines } from '../project/page.ts';
 import { statsOf } from '../project/real-path.ts';
+import { forEachInSlices, sortInSlices } from '../project/slices.ts';
 import type { Repository } from './repository.ts';
 import { NUL } from './runner.ts';
 
@@ -36,29 +37,38 @@ export async function readStatus(
     '--ignore-submodules=dirty',
     `--untracked-files=${untracked}`,
   ];
-  const [header = '', ...fields] = await repository.list(['status', ...options, '--', ...pathspecs], NUL);
   const files: FileStatus[] = [];
-  for (let at = 0; at < fields.length; at++) {
-    const field = fields[at] as string;
-    const code = field.slice(0, 2);
-    const renamedFrom = /[RC]/.test(code) ? repository.fromTop(fields[++at] as string) : undefined;
-    const path = repository.fromTop(field.slice(3));
-    if (path !== undefined) files.push({ path: path || './', code, renamedFrom });
-  }
-  return { branch: header.slice(3), files };
+  let branch: string | undefined;
+  let renamed: FileStatus | undefined;
+  await forEachInSlices(await repository.list(['status', ...options, '--', ...pathspecs], NUL), (field) => {
+    if (branch === undefined) branch = field.slice(3);
+    else if (renamed) {
+      renamed.renamedFrom = repository.fromTop(field);
+      renamed = undefined;
+    } else {
+      const path = repository.fromTop(field.slice(3));
+      const file = { path: path || './', code: field.slice(0, 2) };
+      if (path !== undefined) files.push(file);
+      if (/[RC]/.test(file.code)) renamed = file;
+    }
+  });
+  return { branch: branch ?? '', files };
+}
+
+function describe(repository: Repository, { path, code, renamedFrom }: FileStatus): string[] {
+  const name = `${renamedFrom ? `${renamedFrom} -> ` : ''}${path}${repository.hides(path) ? ' (protected)' : ''}`;
+  if (code === '??') return [`untracked: ${name}`];
+  if (CONFLICT.test(code)) return [`conflict: ${name}`];
+  return ['staged', 'unstaged'].flatMap((side, index) => {
+    const word = WORDS[code.charAt(index)];
+    return word ? `${side}, ${word}: ${name}` : [];
+  });
 }
 
 export async function status(repository: Repository, { offset }: { offset: number }): Promise<string> {
   const { branch, files } = await readStatus(repository, ['.'], 'normal');
-  const lines = files.flatMap(({ path, code, renamedFrom }) => {
-    const name = `${renamedFrom ? `${renamedFrom} -> ` : ''}${path}${repository.hides(path) ? ' (protected)' : ''}`;
-    if (code === '??') return `untracked: ${name}`;
-    if (CONFLICT.test(code)) return `conflict: ${name}`;
-    return ['staged', 'unstaged'].flatMap((side, index) => {
-      const word = WORDS[code.charAt(index)];
-      return word ? `${side}, ${word}: ${name}` : [];
-    });
-  });
+  const lines: string[] = [];
+  await forEachInSlices(files, (file) => lines.push(...describe(repository, file)));
   const [, name, upstream, distance] =
     /^(?:No commits yet on )?(.*?)(?:\.\.\.(\S+)(?: \[(.*)\])?)?$/.exec(branch) ?? [];
   const remarks = [
@@ -69,7 +79,9 @@ export async function status(repository: Repository, { offset }: { offset: numbe
   const place =
     name === 'HEAD (no branch)' ? 'HEAD is detached' : [`On branch ${name}`, ...remarks].join(', ');
   const changes =
-    lines.length > 0 ? pageOfLines(lines.sort(), 'changes', offset, 500) : 'The working tree is clean.';
+    lines.length > 0
+      ? pageOfLines(await sortInSlices(lines), 'changes', offset, 500)
+      : 'The working tree is clean.';
   const hasSubmodules = await statsOf(join(repository.project.root, '.gitmodules'));
   return `${place}.\n${changes}${hasSubmodules ? `\n${SUBMODULES_NOTE}` : ''}`;
 }
@@ -90,10 +102,11 @@ export async function branches(repository: Repository, { offset }: { offset: num
     'refs/heads',
     'refs/remotes',
   ]);
-  const lines = rows.flatMap((row) => {
+  const lines: string[] = [];
+  await forEachInSlices(rows, (row) => {
     const [symbolic, mark, name, id, upstream, distance, subject = ''] = row.split('\0');
     const tracking = upstream ? ` [${upstream}${distance && `: ${distance}`}]` : '';
-    return symbolic ? [] : `${mark} ${name} ${id}${tracking} ${clip(subject, 100)}`;
+    if (!symbolic) lines.push(`${mark} ${name} ${id}${tracking} ${clip(subject, 100)}`);
   });
   return lines.length > 0
     ? pageOfLines(lines, 'branches', offset, 200)

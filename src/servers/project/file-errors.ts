@@ -1,5 +1,4 @@
 import { ToolError } from '../../core/errors.ts';
-import { codeOf } from './real-path.ts';
 
 const DENIED = ['The system denies access to it.', 'Ask the user to check its permissions.'];
 const BLOCKED = ['A part of the path is a file, not a folder.', 'Check the path with list_directory.'];
@@ -18,6 +17,10 @@ const PROBLEMS: Record<string, string[] | undefined> = {
   ENAMETOOLONG: ['The name is too long for the file system.', 'Use a shorter one.'],
   EXDEV: ['The two places are on different disks.', 'Move it with run_command.'],
 };
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
 
 /** Turns the system's refusals, which name absolute paths, into errors that a model can act on. */
 export async function explainingFileErrors<T>(work: () => Promise<T>): Promise<T> {

@@ -19,6 +19,10 @@ interface JudgedOptions<I extends Schema, O extends Schema | undefined>
 }
 
 const MAX_WAITING = 10_000;
+/** Longer text is a file's content, on which no verdict depends. */
+const JUDGED_LENGTH = 20_000;
+const shortened = (value: unknown): unknown =>
+  typeof value === 'string' ? value.slice(0, JUDGED_LENGTH) : value;
 
 /**
  * A tool that needs approval only sometimes. Files can change between the verdict and the call, so it is
@@ -29,7 +33,8 @@ export function judgedTool<I extends Schema, O extends Schema | undefined = unde
 ): ToolDefinition {
   /** How many calls of each kind were let through unasked and have yet to start. */
   const unasked = new Map<string, number>();
-  const keyOf = (args: unknown, { caller }: Context): string => digest([caller.id, args]);
+  const keyOf = (args: unknown, { caller }: Context): string =>
+    digest([caller.id, Object.entries(args as object).map(([name, value]) => [name, shortened(value)])]);
 
   return tool<I, O>({
     ...options,

@@ -3,8 +3,8 @@ import { constants, open } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { digest } from '../../core/json.ts';
+import { codeOf } from './file-errors.ts';
 import { fold } from './protection.ts';
-import { codeOf } from './real-path.ts';
 
 type Release = () => unknown;
 

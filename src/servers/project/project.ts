@@ -3,11 +3,11 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ToolError } from '../../core/errors.ts';
-import { dataFolder } from '../../core/paths.ts';
 import { ownFiles } from '../../store/own-files.ts';
 import { fold, type Kind, type Protection, pathMatcher, protectionByName } from './protection.ts';
 import { entryPathOf, inside, isWindowsAlias, kindOf, realPathOf, statsOf } from './real-path.ts';
-import { chooseRoot, type ProjectSettings, type Surroundings } from './settings.ts';
+import type { ProjectSettings, Surroundings } from './settings.ts';
+import type { Site } from './site.ts';
 
 /** A path that has passed the check. */
 export interface Place {
@@ -26,7 +26,7 @@ export type Rules = (path: string, kind?: Kind) => Protection | undefined;
  * `read` and `write` follow a link at the end of the path; `name` and `replace` do the same to the link
  * itself.
  */
-export type Access = 'read' | 'write' | 'name' | 'replace';
+type Access = 'read' | 'write' | 'name' | 'replace';
 
 const MAX_PATH_LENGTH = 4096;
 /** The node_modules folder that mcpwright is installed in, folded. */
@@ -38,9 +38,6 @@ const REASONS: Record<Exclude<Protection, 'loaded'>, [what: string, hint: string
   git: ["it is git's own data", 'Use the git tools.'],
   policy: ['it decides what runs later', 'It can be read. Ask the user to make the change.'],
 };
-
-/** What one server is told to protect, the other on that root must not show, as git would in a diff. */
-const openProjects = new Set<Project>();
 
 export function isHidden(protection: Protection | undefined): boolean {
   return protection === 'secret' || protection === 'git';
@@ -58,24 +55,17 @@ export class Project {
   readonly root: string;
   readonly settings: ProjectSettings;
   readonly host: Surroundings;
-  readonly dataFolder = dataFolder();
+  readonly dataFolder: string;
+  readonly site: Site;
   readonly #byName: ReturnType<typeof protectionByName>;
 
-  constructor(settings: ProjectSettings, host: Surroundings) {
-    this.root = chooseRoot(settings, host);
-    this.settings = settings;
-    this.host = host;
-    this.#byName = protectionByName(settings.unprotect);
-    openProjects.add(this);
-  }
-
-  close(): void {
-    openProjects.delete(this);
-  }
-
-  /** The patterns that this server, or another on its root, is told to protect. */
-  get protect(): string[] {
-    return [...openProjects].flatMap(({ root, settings }) => (root === this.root && settings.protect) || []);
+  constructor(site: Site) {
+    this.root = site.root;
+    this.settings = site.settings;
+    this.host = site.host;
+    this.dataFolder = site.dataFolder;
+    this.site = site;
+    this.#byName = protectionByName(site.settings.unprotect);
   }
 
   /** Made anew for each call, because links on the way to the named files may have changed. */
@@ -92,7 +82,7 @@ export class Project {
       spellings(this.host.configFiles),
       spellings(this.host.moduleFiles),
     ]);
-    const isAdded = pathMatcher(this.protect);
+    const isAdded = pathMatcher(this.site.protect);
     return (path, kind = 'file') => {
       const folded = fold(path);
       const whole = folded === '' ? top : `${top}${folded}/`;

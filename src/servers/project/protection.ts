@@ -73,6 +73,7 @@ export function protectionByName(
 
 /** A pattern matches at any depth, and covers all that is in a folder. */
 export function pathMatcher(patterns: readonly string[]): (folded: string) => boolean {
+  if (patterns.length === 0) return () => false;
   const stems = patterns.map((pattern) =>
     fold(pattern.replaceAll('\\', '/')).replace(/^(?:\.|\*\*)?\/|\/$/g, ''),
   );

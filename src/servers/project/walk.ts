@@ -1,7 +1,9 @@
+import type { Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Kind } from './protection.ts';
 import { ifMissing, kindOf } from './real-path.ts';
+import { forEachInSlices } from './slices.ts';
 
 const FOLDERS_AT_ONCE = 16;
 
@@ -18,14 +20,18 @@ export async function walk(
   for (let next = 0; next < folders.length; ) {
     const batch = folders.slice(next, next + FOLDERS_AT_ONCE);
     next += batch.length;
-    await Promise.all(
-      batch.map(async (folder) => {
-        const listing = readdir(join(top, folder), { withFileTypes: true });
-        for (const entry of (await listing.catch((error) => onUnreadable(folder, error))) ?? []) {
-          const path = folder ? `${folder}/${entry.name}` : entry.name;
-          if (visit(path, kindOf(entry)) && entry.isDirectory()) folders.push(path);
-        }
-      }),
+    const listings = await Promise.all(
+      batch.map((folder) => entriesOf(join(top, folder)).catch((error) => onUnreadable(folder, error))),
     );
+    for (const [index, folder] of batch.entries()) {
+      await forEachInSlices(listings[index] ?? [], (entry) => {
+        const path = folder ? `${folder}/${entry.name}` : entry.name;
+        if (visit(path, kindOf(entry)) && entry.isDirectory()) folders.push(path);
+      });
+    }
   }
+}
+
+export function entriesOf(folder: string): Promise<Dirent[]> {
+  return readdir(folder, { withFileTypes: true });
 }

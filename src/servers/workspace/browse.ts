@@ -6,20 +6,30 @@ import { type Page, pageOf } from '../../core/paging.ts';
 import type { Project } from '../project/project.ts';
 import { fold } from '../project/protection.ts';
 import { statsOf } from '../project/real-path.ts';
-import { tree } from './listing.ts';
+import { forEachInSlices } from '../project/slices.ts';
 import { typeByName } from './mime.ts';
 import { listFiles } from './ripgrep.ts';
+import { tree } from './tree.ts';
 import { fileUri } from './uri.ts';
 
 const SETTLE_MS = 100;
 const MAX_WATCHED_FOLDERS = 500;
+const LISTING_KEPT_MS = 10_000;
+/** The listing that is being paged through, so that its pages fit together and the files are listed once. */
+const listings = new WeakMap<Project, { files: string[]; expiry: NodeJS.Timeout }>();
 
 export async function listResources(
   project: Project,
   cursor: string | undefined,
   signal: AbortSignal,
 ): Promise<Page<Resource>> {
-  const page = pageOf((await listFiles(project, {}, signal)).files, cursor);
+  const files = (cursor && listings.get(project)?.files) || (await listFiles(project, signal)).files;
+  const page = pageOf(files, cursor);
+  clearTimeout(listings.get(project)?.expiry);
+  listings.set(project, {
+    files,
+    expiry: setTimeout(() => listings.delete(project), LISTING_KEPT_MS).unref(),
+  });
   const items = page.items.map((path) => {
     const mimeType = typeByName(path);
     return { uri: fileUri(path), name: path, ...(mimeType && { mimeType }) };
@@ -30,9 +40,13 @@ export async function listResources(
 /** Paths that start with what was typed, and then those that hold it. */
 export async function completePath(project: Project, typed: string, signal: AbortSignal): Promise<string[]> {
   const part = fold(typed.replaceAll('\\', '/').replace(/^\.\//, ''));
-  const { files } = await listFiles(project, { wanted: (path) => fold(path).includes(part) }, signal);
-  const starts = (path: string): boolean => fold(path).startsWith(part);
-  return [...files.filter(starts), ...files.filter((path) => !starts(path))];
+  const { files } = await listFiles(project, signal, {
+    matches: (path) => fold(path).includes(part),
+    part: '',
+  });
+  const [starting, holding]: [string[], string[]] = [[], []];
+  await forEachInSlices(files, (path) => (fold(path).startsWith(part) ? starting : holding).push(path));
+  return starting.concat(holding);
 }
 
 /** Watches the folder, since editors save by renaming a new file over the old one. */

@@ -33,12 +33,14 @@ export interface Plan {
 export interface Step {
   /** The fingerprint of what will be at the path. */
   after: string;
-  apply(): Promise<void>;
+  /** Gets the journal's entry for the change, if it has one. */
+  apply(entry: Entry | undefined): Promise<void>;
   summary: string;
   details?: string;
 }
 
 const MAX_FOLDER_ENTRIES = 100_000;
+const STATS_AT_ONCE = 64;
 
 /** Why this change needs approval, if it does. */
 export async function judge(desk: Desk, plan: Plan): Promise<string | false> {
@@ -80,7 +82,7 @@ export async function carryOut(
     try {
       if (!obstacle) entry = await desk.journal.record(change, place, bytes);
       await assertUntouched(place);
-      await step.apply();
+      await step.apply(entry);
     } catch (error) {
       // A folder may be partly deleted, and then the copy is all that is left of it.
       if (entry && !place.stats?.isDirectory()) await desk.journal.forget(entry);
@@ -138,6 +140,7 @@ async function checkContents(
   target: Place,
 ): Promise<{ bytes: number; loaded: string | undefined }> {
   const rules = await project.rules();
+  const tops = new Set([source.path, target.path]);
   const files: string[] = [];
   let [count, bytes] = [0, source.stats?.isFile() ? source.stats.size : 0];
   let loaded: string | undefined;
@@ -147,16 +150,20 @@ async function checkContents(
         hint: 'Nothing was changed. Use run_command for this.',
       });
     }
-    for (const path of [source.path, target.path].map((top) => posix.join(top, inner))) {
+    for (const top of tops) {
+      const path = inner ? `${top}/${inner}` : top;
       const protection = rules(path, kind);
       assertAllowed(path, protection, 'replace');
       if (protection === 'loaded') loaded = path;
     }
-    if (kind === 'file' && inner && source === target) files.push(join(source.real, inner));
+    if (kind === 'file' && inner && source === target) files.push(inner);
     return true;
   };
   visit('', kindOf(source.stats));
   if (source.stats?.isDirectory()) await walk(source.real, visit);
-  for (const file of files) bytes += (await statsOf(file))?.size ?? 0;
+  for (let at = 0; at < files.length; at += STATS_AT_ONCE) {
+    const batch = files.slice(at, at + STATS_AT_ONCE).map((file) => statsOf(join(source.real, file)));
+    for (const stats of await Promise.all(batch)) bytes += stats?.size ?? 0;
+  }
   return { bytes, loaded };
 }

@@ -1,20 +1,14 @@
 import { type ToolDefinition, z } from '../../author/index.ts';
 import { judgedTool } from '../project/judged.ts';
-import type { Project } from '../project/project.ts';
-import type { Sandbox } from '../project/sandbox/sandbox.ts';
+import type { Site } from '../project/site.ts';
 import { isAllowed } from './plain-argv.ts';
 
 const MAX_SECONDS = 3600;
-/** Quoted for the sandbox, this still fits in one argument of a process. */
 const MAX_COMMAND_LENGTH = 16_000;
 
-export function commandTool(
-  project: Project,
-  sandbox: () => Promise<Sandbox>,
-  allowCommands: string[],
-): ToolDefinition {
+export function commandTool(site: Site, allowCommands: string[]): ToolDefinition {
   async function needsApproval({ command }: { command: string }): Promise<string | false> {
-    const lacking = await (await sandbox()).lacking();
+    const lacking = await (await site.sandbox()).lacking();
     if (lacking) return `This command is not sandboxed (${lacking}). It can do anything that you can.`;
     if (isAllowed(command, allowCommands)) return false;
     return 'This command runs in the sandbox. It can change or delete files in the workspace, and undo cannot revert that.';
@@ -50,7 +44,7 @@ export function commandTool(
     async run(args, context, permit) {
       const { describeResult, runCommand } = await import('./command.ts');
       permit(await needsApproval(args));
-      const result = await runCommand(project, await sandbox(), args, context);
+      const result = await runCommand(await site.project(), await site.sandbox(), args, context);
       const content = [{ type: 'text' as const, text: describeResult(result) }];
       return { content, structuredContent: result, ...(result.timedOut && { isError: true }) };
     },

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { clip, LinePage } from '../project/page.ts';
 import { KEY_CHARACTERS, keyHider } from '../project/private-keys.ts';
-import { inSlices } from './slices.ts';
+import { inSlices } from '../project/slices.ts';
 import { sharedEnds } from './splice.ts';
 
 const CONTEXT_LINES = 3;

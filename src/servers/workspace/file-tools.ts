@@ -2,8 +2,8 @@ import { type Context, type ToolDefinition, z } from '../../author/index.ts';
 import type { Arguments } from '../../author/tool.ts';
 import type { Schema } from '../../core/schema.ts';
 import { judgedTool } from '../project/judged.ts';
-import type { Project } from '../project/project.ts';
 import { readingTool } from '../project/reading-tool.ts';
+import type { Site } from '../project/site.ts';
 import type { Desk, Plan } from './changes.ts';
 
 const path = z.string().min(1).describe('Relative to the workspace root.');
@@ -14,7 +14,7 @@ const count = (usual: number, most: number) => z.number().int().min(1).max(most)
 const skip = z.number().int().min(0).default(0).describe('How many to skip.');
 const glob = z.string().min(1).max(500);
 
-export function readingTools(project: Project): Record<string, ToolDefinition> {
+export function readingTools(site: Site): Record<string, ToolDefinition> {
   return {
     read_file: readingTool(
       'Read a file. Long text comes in pages, each ending with a note in brackets. Images come as images, other binaries as base64.',
@@ -30,12 +30,12 @@ export function readingTools(project: Project): Record<string, ToolDefinition> {
           .describe('Characters to skip in a line longer than a page.'),
         encoding,
       }),
-      async (args, signal) => (await import('./read.ts')).readFile(project, args, signal),
+      async (args, signal) => (await import('./read.ts')).readFile(await site.project(), args, signal),
     ),
     list_directory: readingTool(
       'List what is in one folder, ignored files included. Folders end with a slash.',
       z.object({ path: folder, offset: skip, limit: count(500, 2000) }),
-      async (args) => (await import('./listing.ts')).listDirectory(project, args),
+      async (args) => (await import('./listing.ts')).listDirectory(await site.project(), args),
     ),
     search_files: readingTool(
       'Search the content of files, leaving out what .gitignore does. Gives path:line:text.',
@@ -58,7 +58,7 @@ export function readingTools(project: Project): Record<string, ToolDefinition> {
         limit: count(100, 1000).describe('The most matches to give.'),
         encoding,
       }),
-      async (args, signal) => (await import('./search.ts')).searchFiles(project, args, signal),
+      async (args, signal) => (await import('./search.ts')).searchFiles(await site.project(), args, signal),
     ),
     find_files: readingTool(
       'Find files by name at any depth, leaving out what .gitignore does.',
@@ -68,7 +68,7 @@ export function readingTools(project: Project): Record<string, ToolDefinition> {
         offset: skip,
         limit: count(200, 2000),
       }),
-      async (args, signal) => (await import('./listing.ts')).findFiles(project, args, signal),
+      async (args, signal) => (await import('./listing.ts')).findFiles(await site.project(), args, signal),
     ),
   };
 }

@@ -1,9 +1,8 @@
 import { type Server, server, z } from '../../author/index.ts';
 import { VERSION } from '../../core/version.ts';
 import type { Builtin } from '../builtin.ts';
-import { lazySandbox } from '../project/lazy-sandbox.ts';
-import { Project } from '../project/project.ts';
 import { projectSettings, type Surroundings } from '../project/settings.ts';
+import { Site } from '../project/site.ts';
 import type { Desk } from './changes.ts';
 import { commandTool } from './command-tool.ts';
 import { changingTools, readingTools } from './file-tools.ts';
@@ -37,12 +36,11 @@ export type WorkspaceOptions = z.output<typeof settings>;
 
 /** Reads, searches and changes the files of one project, and runs its commands in a sandbox. */
 export function workspace(options: WorkspaceOptions = {}, host: Surroundings = {}): Server {
-  const project = new Project(options, host);
-  const sandbox = lazySandbox(project);
+  const site = new Site(options, host);
   let desk: Promise<Desk> | undefined;
 
   function openDesk(): Promise<Desk> {
-    desk ??= import('./journal.ts').then(({ Journal }) => ({
+    desk ??= Promise.all([site.project(), import('./journal.ts')]).then(([project, { Journal }]) => ({
       project,
       journal: new Journal(project, options.journalMiB ?? DEFAULT_JOURNAL_MIB),
       announce(path, isListed) {
@@ -59,16 +57,13 @@ export function workspace(options: WorkspaceOptions = {}, host: Surroundings = {
     instructions:
       'Paths are relative to the workspace root. Secrets such as .env and keys are protected: do not try to reach them in another way.',
     tools: {
-      ...readingTools(project),
+      ...readingTools(site),
       ...changingTools(openDesk),
-      run_command: commandTool(project, sandbox.open, options.allowCommands ?? []),
+      run_command: commandTool(site, options.allowCommands ?? []),
     },
-    resources: resources(project),
-    prompts: prompts(project),
-    close() {
-      project.close();
-      return sandbox.close();
-    },
+    resources: resources(site),
+    prompts: prompts(site),
+    close: () => site.close(),
   });
   return service;
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, subtle } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import {
   access,
@@ -19,9 +19,11 @@ import { digest } from '../../core/json.ts';
 import { MiB } from '../../core/limits.ts';
 import type { Place, Project } from '../project/project.ts';
 import { ifMissing, statsOf } from '../project/real-path.ts';
+import { inSlices } from '../project/slices.ts';
+import { replaceAtomically } from './atomic.ts';
 
 /** One change to one path. */
-export interface Change {
+interface Change {
   caller: string;
   path: string;
   /** Where a moved entry came from. */
@@ -80,7 +82,7 @@ export class Journal {
     }
   }
 
-  /** Call before making the change, so that a crash loses nothing. */
+  /** Call before making the change, so that a crash loses nothing. What is to be deleted comes by `takeIn`. */
   async record(change: Change, place: Place, bytes: number): Promise<Entry> {
     const id = randomBytes(4).toString('hex');
     this.#lastTime = Math.max(Date.now(), this.#lastTime + 1);
@@ -91,7 +93,8 @@ export class Journal {
     };
     await mkdir(entry.folder);
     try {
-      if (change.hasCopy) await cp(place.real, join(entry.folder, 'before'), COPY);
+      if (change.hasCopy && change.after !== NOTHING)
+        await cp(place.real, join(entry.folder, 'before'), COPY);
       await writeFile(join(entry.folder, 'draft'), JSON.stringify(change));
       await rename(join(entry.folder, 'draft'), join(entry.folder, 'change.json'));
       return entry;
@@ -114,8 +117,19 @@ export class Journal {
     return undefined;
   }
 
-  restore({ folder }: Entry, to: string): Promise<void> {
-    return cp(join(folder, 'before'), to, COPY);
+  /** Deletes by moving, which is one step for a folder of any size unless the journal is on another disk. */
+  async takeIn({ folder }: Entry, { real }: Place): Promise<void> {
+    await rename(real, join(folder, 'before')).catch(async () => {
+      await cp(real, join(folder, 'part'), COPY);
+      await rename(join(folder, 'part'), join(folder, 'before'));
+      await rm(real, { recursive: true });
+    });
+  }
+
+  async restore({ folder, after }: Entry, place: Place): Promise<void> {
+    const before = join(folder, 'before');
+    const copy = (): Promise<void> => replaceAtomically(place, (temp) => cp(before, temp, COPY));
+    await (after === NOTHING ? rename(before, place.real).catch(copy) : copy());
   }
 
   fingerprintOfCopy({ folder }: Entry): Promise<string> {
@@ -149,7 +163,9 @@ async function unexpired(journal: string): Promise<string[]> {
 }
 
 export async function fingerprintOfBytes(bytes: Buffer): Promise<string> {
-  return Buffer.from(await subtle.digest('SHA-256', bytes)).toString('hex');
+  const hash = createHash('sha256');
+  await inSlices(bytes, (slice) => hash.update(slice));
+  return hash.digest('hex');
 }
 
 /** Tells whether a path has changed. What is in a folder does not count: undoing loses none of it. */

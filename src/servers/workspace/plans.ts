@@ -123,7 +123,7 @@ export async function planMove(
 }
 
 export async function planDelete(
-  { project }: Desk,
+  { project, journal }: Desk,
   args: { path: string; recursive: boolean },
 ): Promise<Plan> {
   const place = await project.check(args.path, 'replace');
@@ -136,9 +136,9 @@ export async function planDelete(
       hint: 'To delete it with all that is in it, pass recursive.',
     });
   }
-  const step = {
+  const step: Step = {
     after: NOTHING,
-    apply: () => rm(place.real, { recursive: true }),
+    apply: (entry) => (entry ? journal.takeIn(entry, place) : rm(place.real, { recursive: true })),
     summary: `Deleted ${place.path}.`,
   };
   return { place, prepare: async () => step };

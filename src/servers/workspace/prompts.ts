@@ -1,11 +1,6 @@
-import { type PromptDefinition, type PromptPart, prompt, ToolError, z } from '../../author/index.ts';
-import { explainingFileErrors } from '../project/file-errors.ts';
-import type { Project } from '../project/project.ts';
+import { type PromptDefinition, type PromptPart, prompt, z } from '../../author/index.ts';
+import type { Site } from '../project/site.ts';
 import { pathCompleter } from './resources.ts';
-import { fileUri } from './uri.ts';
-
-/** About what the largest models can take in at once. */
-const MAX_EMBEDDED_BYTES = 500_000;
 
 const FOCUSES = {
   performance: 'performance: needless work, costs that grow with the input, blocking calls and memory use',
@@ -14,21 +9,14 @@ const FOCUSES = {
   all: 'correctness, security, performance and readability',
 };
 
-export function prompts(project: Project): Record<string, PromptDefinition> {
+export function prompts(site: Site): Record<string, PromptDefinition> {
   const file_path = z.string().min(1).describe('The file, relative to the workspace root.');
-  const complete = { file_path: pathCompleter(project) };
+  const complete = { file_path: pathCompleter(site) };
 
-  const about = (given: string, request: (path: string) => string): Promise<PromptPart[]> =>
-    explainingFileErrors(async () => {
-      const place = await project.check(given, 'read');
-      const { data, mimeType } = await (await import('./read.ts')).readWhole(place, MAX_EMBEDDED_BYTES);
-      if (typeof data !== 'string')
-        throw new ToolError(`${place.path} is a binary file.`, { hint: 'Choose a source file.' });
-      return [
-        request(place.path),
-        { type: 'resource', resource: { uri: fileUri(place.path), mimeType, text: data } },
-      ];
-    });
+  async function about(given: string, request: (path: string) => string): Promise<PromptPart[]> {
+    const { path, resource } = await (await import('./read.ts')).embedFile(await site.project(), given);
+    return [request(path), { type: 'resource', resource }];
+  }
 
   return {
     code_review: prompt({

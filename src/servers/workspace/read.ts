@@ -1,7 +1,9 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { ContentBlock } from '@modelcontextprotocol/server';
+import type { ContentBlock, TextResourceContents } from '@modelcontextprotocol/server';
+import { body } from '../../author/index.ts';
 import { ToolError } from '../../core/errors.ts';
 import { MiB } from '../../core/limits.ts';
+import { explainingFileErrors } from '../project/file-errors.ts';
 import { keyHider } from '../project/private-keys.ts';
 import type { Place, Project } from '../project/project.ts';
 import { binaryType, textType, typeByContent } from './mime.ts';
@@ -12,6 +14,8 @@ import { fileUri } from './uri.ts';
 
 /** As base64 or as escaped JSON, this still fits in one reply. */
 const MAX_WHOLE_BYTES = 5 * MiB;
+/** About what the largest models can take in at once. */
+const MAX_EMBEDDED_BYTES = 500_000;
 
 export async function readFile(
   project: Project,
@@ -40,11 +44,31 @@ export async function readFile(
   });
 }
 
-/** All of a file, for a resource or a prompt. */
-export function readWhole(
-  place: Place,
-  maxBytes = MAX_WHOLE_BYTES,
-): Promise<{ data: string | Buffer; mimeType: string }> {
+export function readResource(project: Project, path: string): Promise<ReturnType<typeof body> | undefined> {
+  return explainingFileErrors(async () => {
+    const place = await project.check(path, 'read');
+    if (!place.stats) return undefined;
+    const { data, mimeType } = await readWhole(place, MAX_WHOLE_BYTES);
+    return body(data, mimeType);
+  });
+}
+
+/** A text file, for a prompt. */
+export function embedFile(
+  project: Project,
+  given: string,
+): Promise<{ path: string; resource: TextResourceContents }> {
+  return explainingFileErrors(async () => {
+    const place = await project.check(given, 'read');
+    const { path } = place;
+    const { data, mimeType } = await readWhole(place, MAX_EMBEDDED_BYTES);
+    if (typeof data !== 'string')
+      throw new ToolError(`${path} is a binary file.`, { hint: 'Choose a source file.' });
+    return { path, resource: { uri: fileUri(path), mimeType, text: data } };
+  });
+}
+
+function readWhole(place: Place, maxBytes: number): Promise<{ data: string | Buffer; mimeType: string }> {
   return withFile(place, async (file, size) => {
     assertSize(place, size, maxBytes, 'Read text in pages with read_file.');
     const sample = await bytesAt(file, 0, SAMPLE_BYTES);

@@ -1,36 +1,32 @@
-import { body, type Completer, type ResourceDefinition, resource } from '../../author/index.ts';
-import { explainingFileErrors } from '../project/file-errors.ts';
-import type { Project } from '../project/project.ts';
+import { type Completer, type ResourceDefinition, resource } from '../../author/index.ts';
+import type { Site } from '../project/site.ts';
 import { FILE_TEMPLATE, TREE_URI } from './uri.ts';
 
 const browse = () => import('./browse.ts');
 
-export function pathCompleter(project: Project): Completer {
-  return async (typed, { signal }) => (await browse()).completePath(project, typed, signal);
+export function pathCompleter(site: Site): Completer {
+  return async (typed, { signal }) => (await browse()).completePath(await site.project(), typed, signal);
 }
 
-export function resources(project: Project): Record<string, ResourceDefinition> {
+export function resources(site: Site): Record<string, ResourceDefinition> {
   return {
     tree: resource({
       uri: TREE_URI,
       description: 'The top four levels of the workspace, without ignored files.',
       mimeType: 'text/plain',
-      read: async (_, { signal }) => (await (await import('./listing.ts')).tree(project, signal)).text,
-      watch: async (_, subscription) => (await browse()).watchTree(project, subscription),
+      read: async (_, { signal }) =>
+        (await (await import('./tree.ts')).tree(await site.project(), signal)).text,
+      watch: async (_, subscription) => (await browse()).watchTree(await site.project(), subscription),
     }),
     file: resource({
       uri: FILE_TEMPLATE,
       description: 'A file in the workspace.',
-      read: ({ path }) =>
-        explainingFileErrors(async () => {
-          const place = await project.check(path, 'read');
-          if (!place.stats) return undefined;
-          const { data, mimeType } = await (await import('./read.ts')).readWhole(place);
-          return body(data, mimeType);
-        }),
-      list: async ({ signal }, cursor) => (await browse()).listResources(project, cursor, signal),
-      complete: { path: pathCompleter(project) },
-      watch: async ({ path }, subscription) => (await browse()).watchFile(project, path, subscription),
+      read: async ({ path }) => (await import('./read.ts')).readResource(await site.project(), path),
+      list: async ({ signal }, cursor) =>
+        (await browse()).listResources(await site.project(), cursor, signal),
+      complete: { path: pathCompleter(site) },
+      watch: async ({ path }, subscription) =>
+        (await browse()).watchFile(await site.project(), path, subscription),
     }),
   };
 }

@@ -1,10 +1,11 @@
 import { rgPath } from '@vscode/ripgrep';
-import picomatch from 'picomatch';
 import { ToolError } from '../../core/errors.ts';
 import { Excerpt } from '../project/excerpt.ts';
 import { records, start } from '../project/process.ts';
 import { isHidden, type Project } from '../project/project.ts';
+import { sortInSlices } from '../project/slices.ts';
 import { TEMP_ENDING } from './atomic.ts';
+import type { NameFilter } from './glob.ts';
 
 // A name with a line break would pass for two names.
 const SKIPPED = ['.git', `*${TEMP_ENDING}`, '*\n*'];
@@ -17,7 +18,6 @@ const COMMON = [
   '--path-separator=/',
 ];
 const MAX_FILES = 500_000;
-const MAX_STARS = 5;
 
 /** The lines that ripgrep prints, a batch at a time. Paths are relative to the root. */
 export async function* ripgrep(
@@ -52,23 +52,30 @@ export async function* ripgrep(
   }
 }
 
+/** Spares ripgrep the files that cannot match. A file type, unlike a glob, leaves ignored files ignored. */
+export function onlyNames(filter: NameFilter | undefined): string[] {
+  if (!filter?.part) return [];
+  const anyCase = filter.part.replace(
+    /[a-z]/gi,
+    (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`,
+  );
+  return [`--type-add=wanted:*${anyCase}*`, '--type-add=wanted:*[! -~]*', '--type=wanted'];
+}
+
 /** The files that are not ignored and that `wanted` takes, sorted, and how many more are protected. */
 export async function listFiles(
   project: Project,
-  {
-    folder = '.',
-    options = [],
-    wanted,
-  }: { folder?: string; options?: string[]; wanted?: (path: string) => boolean },
   signal: AbortSignal,
+  wanted?: NameFilter,
+  folder = '.',
 ): Promise<{ files: string[]; hidden: number }> {
   const rules = await project.rules();
   const files: string[] = [];
   let hidden = 0;
-  for await (const lines of ripgrep(project, ['--files', ...options], [folder], signal)) {
+  for await (const lines of ripgrep(project, ['--files', ...onlyNames(wanted)], [folder], signal)) {
     for (const line of lines) {
-      const path = line.slice(2);
-      if (wanted && !wanted(path)) continue;
+      const path = line.slice('./'.length);
+      if (wanted && !wanted.matches(path)) continue;
       if (isHidden(rules(path))) hidden++;
       else files.push(path);
     }
@@ -78,40 +85,5 @@ export async function listFiles(
       });
     }
   }
-  return { files: files.sort(), hidden };
-}
-
-/**
- * Tests paths under `folder` against a glob, whatever their case and Unicode form. ripgrep's own globs
- * would bring ignored files back.
- */
-export function globMatcher(given: string, folder: string, root: string): (path: string) => boolean {
-  const slashed = given
-    .trim()
-    .replaceAll('\\', '/')
-    .replace(`${root.replaceAll('\\', '/')}/`, './');
-  const glob = slashed
-    .normalize()
-    .replace(/\/$/, '/**')
-    .replace(/^\.?\//, '');
-  if (
-    /^!?$/.test(glob) ||
-    glob.split('/').some((part) => part === '..' || part.split(/\*+/).length > MAX_STARS + 1)
-  ) {
-    throw new ToolError(`${JSON.stringify(given)} is not a pattern that can be used.`, {
-      hint: `Give a glob such as *.py or src/**/*.ts, without "..", and with at most ${MAX_STARS} stars in a name.`,
-    });
-  }
-  const isNegated = glob.startsWith('!');
-  // picomatch would read these as in a regular expression; in (auth)/+page.ts they are letters.
-  const plain = glob.slice(Number(isNegated)).replace(/[()|+]/g, '\\$&');
-  const expression = picomatch.makeRe(plain, {
-    dot: true,
-    nocase: true,
-    noextglob: true,
-  });
-  const matches = (text: string): boolean => expression.test(text.normalize());
-  if (!slashed.includes('/')) return (path) => matches(path.slice(path.lastIndexOf('/') + 1)) !== isNegated;
-  return (path) =>
-    (matches(path) || (folder !== '.' && matches(path.slice(folder.length + 1)))) !== isNegated;
+  return { files: await sortInSlices(files), hidden };
 }

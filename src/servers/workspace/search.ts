@@ -2,11 +2,12 @@ import { MiB } from '../../core/limits.ts';
 import { clip, LinePage } from '../project/page.ts';
 import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
 import { isHidden, type Project } from '../project/project.ts';
+import { globFilter } from './glob.ts';
 import { assertFile } from './open.ts';
-import { globMatcher, ripgrep } from './ripgrep.ts';
+import { onlyNames, ripgrep } from './ripgrep.ts';
 import { formatOf } from './text.ts';
 
-export interface Search {
+interface Search {
   pattern: string;
   file_pattern?: string | undefined;
   path: string;
@@ -65,9 +66,7 @@ async function findHits(
   signal: AbortSignal,
 ): Promise<{ hits: Hit[]; isCut: boolean }> {
   const rules = await project.rules();
-  const wanted = search.file_pattern
-    ? globMatcher(search.file_pattern, search.path, project.root)
-    : () => true;
+  const wanted = search.file_pattern ? globFilter(search.file_pattern, search.path, project.root) : undefined;
   const spellings = new Set([
     search.pattern,
     ...(search.regex ? [] : ['NFC', 'NFD'].map((form) => search.pattern.normalize(form))),
@@ -79,7 +78,7 @@ async function findHits(
     search.caseSensitive ? '--case-sensitive' : '--ignore-case',
     ...(search.regex ? [] : ['--fixed-strings']),
     ...encoding,
-    ...onlyEnding(search.file_pattern),
+    ...onlyNames(wanted),
     ...[...spellings].flatMap((pattern) => ['--regexp', pattern]),
   ];
   const hits: Hit[] = [];
@@ -87,20 +86,13 @@ async function findHits(
   for await (const lines of ripgrep(project, options, [search.path], signal)) {
     for (const printed of lines) {
       const [, path, line, column, text = ''] = HIT.exec(printed) ?? [];
-      if (path === undefined || !wanted(path) || isHidden(rules(path))) continue;
+      if (path === undefined || wanted?.matches(path) === false || isHidden(rules(path))) continue;
       held += text.length;
       if ((column && ++matches > search.limit) || held > MAX_HELD_CHARACTERS) return { hits, isCut: true };
       hits.push({ path, line: Number(line), column: column ? Number(column) : undefined, text });
     }
   }
   return { hits, isCut: false };
-}
-
-/** Spares ripgrep the files that cannot match. A file type, unlike a glob, leaves ignored files ignored. */
-function onlyEnding(glob = ''): string[] {
-  const ending = /^[^!].*\.([a-z\d]+)$/i.exec(glob)?.[1];
-  const anyCase = ending?.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
-  return ending ? [`--type-add=wanted:*.${anyCase}`, '--type=wanted'] : [];
 }
 
 async function textAfterKeyStarts(

@@ -1,12 +1,13 @@
+import { setImmediate as pause } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.ts';
-import { inSlices } from './slices.ts';
+import { forEachInSlices, inSlices, joinText } from '../project/slices.ts';
 
 const MAX_REPLACEMENTS = 100_000;
 const MAX_NEW_CHARACTERS = 32_000_000;
 
 async function swap(text: string, from: string, to: string): Promise<string> {
   return text.includes(from) && from !== to
-    ? (await inSlices(text, (slice) => slice.split(from).join(to))).join('')
+    ? joinText(await inSlices(text, (slice) => slice.split(from).join(to)))
     : text;
 }
 
@@ -41,7 +42,7 @@ export async function replaceText(
   if (starts.length > 1 && !edit.replaceAll) {
     throw refuse(starts.length, 'Include more of the lines around the one you mean, or pass replaceAll.');
   }
-  return { text: splice(text, starts, old, await toLf(edit.newText)), count: starts.length };
+  return { text: await splice(text, starts, old, await toLf(edit.newText)), count: starts.length };
 }
 
 /** New content for a file, with the line endings that it has. */
@@ -56,18 +57,19 @@ export async function rewriteText(text: string, content: string): Promise<string
  * `starts` count in the text with LF endings. What the old and the new text share at their ends is left
  * alone.
  */
-function splice(text: string, starts: number[], old: string, replacement: string): string {
+async function splice(text: string, starts: number[], old: string, replacement: string): Promise<string> {
+  await pause();
   const { head, tail } = sharedEnds(old, replacement);
   const inserted = replacement.slice(head, replacement.length - tail);
   let [passed, nextCrlf] = [0, text.indexOf('\r\n')];
   const original = (index: number): number => {
-    while (nextCrlf >= 0 && nextCrlf - passed < index)
-      [passed, nextCrlf] = [passed + 1, text.indexOf('\r\n', nextCrlf + 2)];
+    for (; nextCrlf >= 0 && nextCrlf - passed < index; passed++)
+      nextCrlf = text.indexOf('\r\n', nextCrlf + 2);
     return index + passed;
   };
   const pieces: string[] = [];
   let [done, lineEnd, ending] = [0, -1, '\n'];
-  for (const start of starts) {
+  await forEachInSlices(starts, (start) => {
     const from = original(start + head);
     if (from > lineEnd) {
       const next = text.indexOf('\n', from);
@@ -75,8 +77,9 @@ function splice(text: string, starts: number[], old: string, replacement: string
     }
     pieces.push(text.slice(done, from), inserted.replaceAll('\n', ending));
     done = original(start + old.length - tail);
-  }
-  return pieces.join('') + text.slice(done);
+  });
+  pieces.push(text.slice(done));
+  return joinText(pieces);
 }
 
 /** How the line at `index` ends, or else the one before it. */

@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import { ToolError } from '../../core/errors.ts';
-import { inSlices } from './slices.ts';
+import { inSlices, joinText } from '../project/slices.ts';
 
 /** How a file stores its text. */
 export interface Format {
@@ -57,7 +57,7 @@ export function decoderFor({ encoding }: Format, path: string): (chunk?: Buffer)
 /** The text of a file's bytes. Without `isWhole`, they may end inside a character. */
 export async function decode(bytes: Buffer, format: Format, path: string, isWhole = true): Promise<string> {
   const next = decoderFor(format, path);
-  return [...(await inSlices(bytes.subarray(format.mark.length), next)), isWhole ? next() : ''].join('');
+  return joinText([...(await inSlices(bytes.subarray(format.mark.length), next)), isWhole ? next() : '']);
 }
 
 /** For text that is looked at and not shown. */

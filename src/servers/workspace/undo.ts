@@ -1,5 +1,4 @@
 import { ToolError } from '../../core/errors.ts';
-import { replaceAtomically } from './atomic.ts';
 import { type Desk, type Plan, removeEmptyFolders, type Step } from './changes.ts';
 import { type Entry, fingerprint } from './journal.ts';
 import { planDelete, planMove } from './plans.ts';
@@ -18,7 +17,7 @@ export async function planUndo(desk: Desk, entry: Entry): Promise<Plan> {
     place,
     prepare: async () => ({
       after: await journal.fingerprintOfCopy(entry),
-      apply: () => replaceAtomically(place, (temp) => journal.restore(entry, temp)),
+      apply: () => journal.restore(entry, place),
       summary: `Restored ${entry.path}.`,
     }),
   };
@@ -29,8 +28,8 @@ export async function planUndo(desk: Desk, entry: Entry): Promise<Plan> {
     isUndo: true,
     async prepare() {
       const step = (await reverse.prepare()) as Step;
-      const apply = async (): Promise<void> => {
-        await step.apply();
+      const apply = async (record: Entry | undefined): Promise<void> => {
+        await step.apply(record);
         await journal.forget(entry);
         await removeEmptyFolders(project, entry.path, entry.madeFolder);
       };

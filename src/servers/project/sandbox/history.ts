@@ -59,7 +59,7 @@ export function cleanHistory(
   source: Source,
   signal: AbortSignal,
 ): Promise<CleanHistory | undefined> {
-  const { root, protect, settings, dataFolder } = project;
+  const { root, protect, settings, dataFolder } = project.site;
   const key = digest([VERSION, root, source.gitFolder, [...new Set(protect)].sort(), settings.unprotect]);
   const cache = join(dataFolder, 'history', key.slice(0, 16));
   return withLocks([cache], signal, async () => {
