@@ -24,7 +24,7 @@ async function measure(count, era) {
   async function session(toolSearch, steps) {
     const config = join(env.MCPWRIGHT_HOME, 'gateway.json');
     writeFileSync(config, JSON.stringify({ mcpServers: { up: entry }, toolSearch }));
-    const args = ['--require', fromRoot('bench/lib/stall.cjs'), CLI, 'serve', config];
+    const args = ['--require', fromRoot('bench/servers/stall.cjs'), CLI, 'serve', config];
     const server = await startMeasured('stdio', args, { env });
     const request = await connect(server, LEGACY);
     async function step(label, work, times = 1) {

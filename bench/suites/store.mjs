@@ -51,7 +51,7 @@ writeFileSync(
 );
 
 const postgres = await durablePostgres();
-const rows = [['', 'trips, alone', 'trips, 32 at once', 'calls/s', 'µs of CPU']];
+const rows = [['', 'trips, alone', 'trips, 32 at once', 'calls/s', 'µs of CPU', 'longest stall, ms']];
 for (const [engine, store] of [
   ['SQLite', ''],
   ['PostgreSQL', postgres.url],
@@ -62,7 +62,17 @@ for (const [engine, store] of [
     todo: { builtin: 'todo' },
   };
   writeFileSync(config, JSON.stringify({ mcpServers, store, policy: { rateLimit: '1000000000/min' } }));
-  const args = ['--require', join(folder, 'count.cjs'), CLI, 'serve', config, '--http', '0'];
+  const args = [
+    '--require',
+    join(folder, 'count.cjs'),
+    '--require',
+    fromRoot('bench/servers/stall.cjs'),
+    CLI,
+    'serve',
+    config,
+    '--http',
+    '0',
+  ];
   const server = await startMeasured('http', args, { env: { MCPWRIGHT_API_KEY: KEY } });
   const request = await connect(server, MODERN, { authorization: `Bearer ${KEY}` });
   const call = async (name, given = {}) =>
@@ -79,8 +89,15 @@ for (const [engine, store] of [
     for (let count = 0; count < ALONE; count++) await work(call).then(() => sleep(SETTLE_MS));
     const between = await statements();
     let calls = 0;
+    let stall = 0;
+    // Each report has the longest stall since the one before.
+    const usage = async () => {
+      const report = await server.usage();
+      stall = report.stall;
+      return report;
+    };
     const began = performance.now();
-    const cpu = await cpuPerCall(server, 50_000, () => work(call).then(() => calls++));
+    const cpu = await cpuPerCall({ usage }, 50_000, () => work(call).then(() => calls++));
     const rate = calls / ((performance.now() - began) / 1000);
     const trips = [(between - before) / ALONE, ((await statements()) - between) / calls];
     assert(trips[0] > 0, 'No statement was counted.');
@@ -89,6 +106,7 @@ for (const [engine, store] of [
       ...trips.map((each) => each.toFixed(1)),
       rate.toFixed(0),
       cpu.toFixed(0),
+      stall.toFixed(0),
     ]);
   }
   await server.stop();

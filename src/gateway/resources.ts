@@ -10,7 +10,7 @@ import { STATUS_RESOURCE } from './status.ts';
 const QUALIFIED = /^mcpwright:\/\/from\/([^/]+)\/(.+)$/s;
 const MAX_CLAIMS = 10_000;
 
-export interface Place {
+interface Place {
   member: Member;
   /** The URI inside the member's server. */
   uri: string;

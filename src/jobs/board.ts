@@ -16,7 +16,7 @@ const POLL_MS = 500;
 const ELSEWHERE =
   'It runs only in a server that is started as the one that accepted it: with the same command, in the same folder and with the same variables. Tell the user to start that one, or cancel the job.';
 
-export type News = Pick<Row, 'id' | 'status'>;
+type News = Pick<Row, 'id' | 'status'>;
 
 interface Follower {
   revision: number;

@@ -33,7 +33,7 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export interface StoreOptions {
+interface StoreOptions {
   /** A SQLite file, `:memory:` or a `postgres://` URL. By default `MCPWRIGHT_STORE`, else `store.db` in the data folder. */
   location?: string | undefined;
   /** @deprecated The same as `location`. */

@@ -4,7 +4,7 @@ import { RemoteServer } from './remote.ts';
 import { type RemoteOptions, readTarget, refuseLoop, type Target } from './target.ts';
 import { Upstream } from './upstream.ts';
 
-export type { CommandTarget, OAuthSettings, RemoteOptions, SignIn, UrlTarget } from './target.ts';
+export type { OAuthSettings, RemoteOptions, UrlTarget } from './target.ts';
 
 /** Somebody else's server as a Service. It is started or reached on first use, in either protocol era. */
 export function remote(given: string | URL | Target, options: RemoteOptions = {}): Supervised {
