@@ -46,6 +46,13 @@ const MODEL = `--model openai/any --base-url http://127.0.0.1:${model.address().
 const casesFor = ({ tools, rows, todos, servers }) => [
   ['', '--help', 'Examples'],
   ['', 'new fresh --no-install', 'npm test'],
+  // Before any call, which would have the oldest of a million records pruned.
+  ['rows', 'audit', `"n":${rows - 1}`],
+  ['rows', 'audit --tool rare', '"n":0'],
+  ['rows', 'audit --summary', 'rare'],
+  ['rows', 'audit --limit all', `"n":${rows - 1}`],
+  ['rows', 'audit --json', `Item ${rows - 1}`],
+  ['rows', 'keys list', 'no keys'],
   ['tools', 'list shop.mjs', `ask_${tools / 10 - 1}`],
   ['tools', 'list shop.mjs --json', `ask_${tools / 10 - 1}`],
   ['tools', 'call order_7 id=3 --on shop.mjs', 'Order 3'],
@@ -60,12 +67,6 @@ const casesFor = ({ tools, rows, todos, servers }) => [
   ['projects', 'uninstall claude-code', 'Removed'],
   ['servers', 'import claude-desktop --no-check', `S${servers - 1}_API_KEY`],
   ['servers', 'approve --list --config mcpwright.json', 'No call is waiting'],
-  ['rows', 'audit', `"n":${rows - 1}`],
-  ['rows', 'audit --tool rare', '"n":0'],
-  ['rows', 'audit --summary', 'rare'],
-  ['rows', 'audit --limit all', `"n":${rows - 1}`],
-  ['rows', 'audit --json', `Item ${rows - 1}`],
-  ['rows', 'keys list', 'no keys'],
   ['todos', 'todo import todo.txt --json', String(todos)],
   ['todos', 'todo export --format txt', 'Buy tea'],
 ];

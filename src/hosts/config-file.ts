@@ -34,8 +34,9 @@ export class ConfigFile {
     this.location = location;
     this.#format = formatOf(file);
     this.exists = fs.existsSync(file);
-    this.#original = this.#text = this.exists ? readText(file) : '';
-    this.hasBom = this.exists && fs.readFileSync(file, 'utf8').startsWith(BOM);
+    const text = this.exists ? readText(file, { keepBom: true, maxMiB: this.#format.maxMiB }) : '';
+    this.hasBom = text.startsWith(BOM);
+    this.#original = this.#text = text.slice(Number(this.hasBom));
     this.#format.check(file, this.#text, path.at(-1) as string);
     this.#value = this.#format.parse(this.#text);
     if (!isObject(this.valueAt(path) ?? {})) {
@@ -76,12 +77,8 @@ export class ConfigFile {
     if (digest(this.valueAt(path)) === digest(value)) return;
     const format = this.#format;
     const text = value === undefined ? format.remove(this.#text, path) : format.set(this.#text, path, value);
-    const changed = parseOrNothing(format, text);
-    const isRight =
-      changed &&
-      digest(memberAt(changed, path)) === digest(value) &&
-      isDeepStrictEqual(without(changed, path), without(this.#value, path));
-    if (!isRight) {
+    const changed = readBack(format, text, this.#value, path);
+    if (!changed || digest(memberAt(changed, path)) !== digest(value)) {
       const hint = 'Edit it by hand; "mcpwright install --print" gives an entry to paste.';
       throw this.error(
         path,
@@ -138,9 +135,16 @@ export function writeThroughLinks(file: string, text: string, newMode?: number):
   writeAtomically.sync(file, text, isNew && newMode ? { mode: newMode } : {});
 }
 
-function parseOrNothing(format: Format, text: string): Record<string, unknown> | undefined {
+/** The value of an edited text, unless it does not parse or has changed anywhere but at `path`. */
+function readBack(
+  format: Format,
+  text: string,
+  old: object,
+  path: string[],
+): Record<string, unknown> | undefined {
   try {
-    return format.parse(text);
+    const value = format.parse(text);
+    return isDeepStrictEqual(without(value, path), without(old, path)) ? value : undefined;
   } catch {
     return undefined;
   }

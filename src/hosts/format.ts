@@ -2,6 +2,7 @@ import type { Path } from '../toolchain/config/document.ts';
 
 /** A kind of config file. Edits touch only the text of the member at `path`. */
 export interface Format {
+  maxMiB: number;
   /** Throws a UsageError that names the line. `key` is the top-level key whose contents matter. */
   check(file: string, text: string, key: string): void;
   parse(text: string): Record<string, unknown>;

@@ -1,5 +1,5 @@
-import { findNodeAtLocation, type Node, type ParseError, parse, parseTree, visit } from 'jsonc-parser';
-import { Document, type Path } from '../toolchain/config/document.ts';
+import { findNodeAtLocation, type Node, type ParseError, parse, stripComments, visit } from 'jsonc-parser';
+import { Document, type Path, treeOf } from '../toolchain/config/document.ts';
 import { keepingLast } from '../toolchain/config/text.ts';
 import { cut, type Format, indentAt, lineEndOf, splice } from './format.ts';
 
@@ -8,17 +8,18 @@ const UP_TO_COMMA = /^(?:\s|\/\/[^\r\n]*[\r\n]|\/\*(?:(?!\*\/).)*\*\/)*,/s;
 
 // The parser's own `modify` reformats neighbouring lines, and drops the comments beside what it removes.
 export const json: Format = {
+  // Claude Code keeps its history in the same file.
+  maxMiB: 16,
   check(file, text, key) {
-    const errors: ParseError[] = [];
-    const isBlank = /^\s*(\/|$)/.test(text) && !parseTree(text, errors, LENIENT) && errors.length === 0;
+    const isBlank = !text.startsWith('{') && stripComments(text).trim() === '';
     if (!isBlank) new Document(file).pick([key]);
   },
-  parse(text) {
+  parse: keepingLast((text) => {
     const errors: ParseError[] = [];
     const value = parse(text, errors, LENIENT);
     if (errors.length > 0) throw new SyntaxError('The text is not JSON.');
     return value ?? {};
-  },
+  }),
   offsetOf(text, path) {
     const node = nodeAt(text, path);
     return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
@@ -26,17 +27,18 @@ export const json: Format = {
   set,
   remove(text, path) {
     const property = nodeAt(text, path)?.parent;
-    const siblings = property?.parent?.children;
-    if (!property || !siblings) return text;
+    const parent = property?.parent;
+    const siblings = parent?.children;
+    if (!property || !parent || !siblings) return text;
     const end = endOf(property);
     const own = commaAfter(text, property);
     const previous = siblings[siblings.indexOf(property) - 1];
     const earlier = own === undefined && previous ? commaAfter(text, previous) : undefined;
     let result = cut(own === undefined ? text : splice(text, own, own + 1), property.offset, end);
     if (earlier !== undefined) result = cut(result, earlier, earlier + 1);
-    const parent = nodeAt(result, path.slice(0, -1)) as Node;
-    const isEmpty = result.slice(parent.offset + 1, endOf(parent) - 1).trim() === '';
-    return isEmpty ? splice(result, parent.offset, endOf(parent), '{}') : result;
+    const parentEnd = endOf(parent) - (text.length - result.length);
+    const isEmpty = result.slice(parent.offset + 1, parentEnd - 1).trim() === '';
+    return isEmpty ? splice(result, parent.offset, parentEnd, '{}') : result;
   },
 };
 
@@ -87,10 +89,8 @@ function set(text: string, path: string[], value: unknown): string {
   return last && !hasTrailingComma ? splice(added, endOf(last), endOf(last), ',') : added;
 }
 
-const treeOf = keepingLast((text) => parseTree(text, [], LENIENT));
-
 function nodeAt(text: string, path: Path): Node | undefined {
-  const root = treeOf(text);
+  const { root } = treeOf(text);
   return root && findNodeAtLocation(root, [...path]);
 }
 

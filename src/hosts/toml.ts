@@ -14,6 +14,7 @@ interface Statement {
 const treeOf = keepingLast((text) => parseTOML(text));
 
 export const toml: Format = {
+  maxMiB: 1,
   check(file, text) {
     try {
       treeOf(text);

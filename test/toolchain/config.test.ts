@@ -200,6 +200,14 @@ describe('a mistake is reported with its place and its fix', () => {
     expect(await mistakeIn(config)).toMatch(message);
   });
 
+  it('past the limits of servers and of size', async () => {
+    const config = (length) => ({ mcpServers: { ...Array.from({ length }, () => ({ command: 'x' })) } });
+    expect((await load(config(1000))).entries.at(-1).places.command).toMatch(/json:1:\d{5}$/);
+    expect(await mistakeIn(config(1001))).toContain('up to 1000 servers');
+    expect(await mistakeIn(config(1), { '.env': '#'.repeat(2 ** 20 + 1) })).toContain('over 1 MiB');
+    expect(await mistakeIn(config(1), { '.env': `${'\n'.repeat(500_000)}#` })).toContain('Remove it');
+  });
+
   it('in a file that is nested without end', async () => {
     expect(await mistakeIn(`{"policy":${'['.repeat(100_000)}`)).toContain('nested more than 128');
   });

@@ -2,7 +2,7 @@ import { getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parse
 import { UsageError } from '../../core/errors.ts';
 import { MAX_DEPTH } from '../../core/limits.ts';
 import { BACKSLASH_HINT, explainSyntax } from './syntax.ts';
-import { placeIn, readText } from './text.ts';
+import { keepingLast, placeIn, readText } from './text.ts';
 
 export type Path = readonly (string | number)[];
 
@@ -10,6 +10,12 @@ const PATH_KEYS = ['command', 'module', 'cwd', 'envFile', 'root', 'openapi', 'st
 const TEXT_KEYS = ['args', 'env', 'headers'];
 const WINDOWS_PATH = /(?:^"|[=:])(?:[A-Za-z]:|\.{1,2}|~|\$\{\w+\})\\/;
 const TOO_DEEP = `The file is nested more than ${MAX_DEPTH} levels deep.`;
+
+/** A host's file can be megabytes long, and its tree many times that, so those who read it share one. */
+export const treeOf = keepingLast((text) => {
+  const errors: ParseError[] = [];
+  return { root: parseTree(text, errors, { allowTrailingComma: true }), errors };
+});
 
 /** A file of JSON with comments that knows where each of its values is. */
 export class Document {
@@ -21,8 +27,7 @@ export class Document {
   constructor(file: string) {
     this.file = file;
     this.text = readText(file);
-    const errors: ParseError[] = [];
-    const root = this.#parse(errors);
+    const { root, errors } = this.#parse();
     const [error] = errors;
     if (error && (root || this.text.trim())) throw this.#errorAt(...explainSyntax(this.text, error));
     if (root?.type !== 'object') {
@@ -67,9 +72,9 @@ export class Document {
     return members;
   }
 
-  #parse(errors: ParseError[]): Node | undefined {
+  #parse(): ReturnType<typeof treeOf> {
     try {
-      return parseTree(this.text, errors, { allowTrailingComma: true });
+      return treeOf(this.text);
     } catch {
       throw this.#errorAt(0, TOO_DEEP); // The parser throws only when it runs out of stack.
     }

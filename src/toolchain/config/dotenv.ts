@@ -40,13 +40,17 @@ const ESCAPED_PATH: Mistake = [
   'Use single quotes.',
 ];
 
+/** The parser's time grows with the square of such a gap. */
+const LONG_GAP: Mistake = [String.raw`(?<!\s)\s{2000}`, 'A gap of 2,000 blanks starts here.', 'Remove it.'];
+
 export async function readDotenv(file: string): Promise<Record<string, string>> {
-  const text = readText(file);
+  const text = readText(file, { maxMiB: 1 });
   function refuse(within: string, [pattern, message, hint]: Mistake): void {
     const offset = within.search(new RegExp(pattern, 'm'));
     if (offset !== -1) throw new UsageError(`${placeIn(file, text, offset)}: ${message}`, { hint });
   }
   refuse(text, ESCAPED_PATH);
+  refuse(text, LONG_GAP);
   const unquoted = text.replace(QUOTED, (whole, start: string) => start.padEnd(whole.length));
   for (const mistake of MISTAKES) refuse(unquoted, mistake);
   const { parse } = await import('dotenv');

@@ -13,6 +13,7 @@ import { configSchema } from './schema.ts';
 import { rejectIfOurs, validate } from './validate.ts';
 import { type Expanded, expandVariables } from './variables.ts';
 
+const MAX_SERVERS = 1000;
 const OUR_KEYS = Object.keys(configSchema.shape);
 
 export interface Config {
@@ -51,6 +52,8 @@ export async function loadConfig(file: string): Promise<Config> {
   if (unset) throw document.error(unset.path, describeUnset(unset.name));
   const settings = readSettings(expanded, document);
 
+  if (Object.keys({ ...Object(mcpServers), ...Object(servers) }).length > MAX_SERVERS)
+    throw document.error([], `A config can have up to ${MAX_SERVERS} servers.`, 'Split it into several.');
   const lists = validate(configSchema, { mcpServers, servers }, [], document);
   const entries: Entry[] = [];
   const disabled: string[] = [];

@@ -3,8 +3,6 @@ import { messageOf, UsageError } from '../../core/errors.ts';
 import { MiB } from '../../core/limits.ts';
 import { shortPath } from '../paths.ts';
 
-const MAX_FILE_BYTES = 16 * MiB;
-
 /** For what is worked out from a file's text, which is asked about many times in a row. */
 export function keepingLast<T>(read: (text: string) => T): (text: string) => T {
   let last: { text: string; result: T } | undefined;
@@ -28,12 +26,12 @@ export function placeIn(file: string, text: string, offset: number): string {
   return `${shortPath(file)}:${line + 1}:${offset - (starts[line] ?? 0) + 1}`;
 }
 
-export function readText(file: string, { keepBom = false } = {}): string {
+export function readText(file: string, { keepBom = false, maxMiB = 16 } = {}): string {
   let text: string;
   try {
     const stats = statSync(file);
     if (!stats.isFile()) throw new Error('it is not a file');
-    if (stats.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / MiB} MiB`);
+    if (stats.size > maxMiB * MiB) throw new Error(`it is over ${maxMiB} MiB`);
     text = new TextDecoder('utf-8', { ignoreBOM: keepBom }).decode(readFileSync(file));
   } catch (cause) {
     throw new UsageError(`${shortPath(file)} cannot be read: ${messageOf(cause)}.`, { cause });
