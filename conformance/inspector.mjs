@@ -1,10 +1,10 @@
 // The official Inspector's command line against the built package, on each transport and in both eras.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLI, fromRoot, scratchFolder, startHttpServer } from '../scripts/lib/project.mjs';
+import { CLI, scratchFolder, startHttpServer } from '../scripts/lib/project.mjs';
 import { runOnNewNode } from './suite.mjs';
+import { inspector } from './tools.mjs';
 
-const INSPECTOR = fromRoot('conformance/node_modules/.bin/mcp-inspector');
 const KEY = 'inspector-test-key';
 const { url, stop } = await startHttpServer([CLI, 'serve', 'todo', '--http', '0'], {
   env: { MCPWRIGHT_API_KEY: KEY },
@@ -47,7 +47,10 @@ for (const [name, era] of pairings) {
       '--method',
       ...request,
     ];
-    const { code, stdout, all } = await runOnNewNode([INSPECTOR, ...args], { HOME: home, USERPROFILE: home });
+    const { code, stdout, all } = await runOnNewNode([inspector(), ...args], {
+      HOME: home,
+      USERPROFILE: home,
+    });
     if (code === 0 && stdout.includes(title)) passed++;
     else {
       console.log(`Failed: ${name}, ${era}, ${request[0]}\n${all}`);

@@ -3,16 +3,17 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { fromRoot, NEW_NODE } from '../scripts/lib/project.mjs';
+import { fromRoot } from '../scripts/lib/project.mjs';
+import { newNode, suiteFolder } from './tools.mjs';
 
 export const REVISIONS = ['2025-11-25', '2026-07-28'];
-export const FIXTURE = fromRoot('conformance/fixture.ts');
+export const FIXTURE = fromRoot('test/fixtures/conformance.ts');
 
-const SUITE = fromRoot('conformance/node_modules/@modelcontextprotocol/conformance');
+const SUITE = suiteFolder();
 
 /** Runs a script on Node 24. */
 export async function runOnNewNode(args, env) {
-  const child = spawn(NEW_NODE, args, {
+  const child = spawn(newNode(), args, {
     env: { ...process.env, NO_COLOR: '1', ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fromRoot, NEW_NODE } from '../lib/project.mjs';
+import { newNode } from '../../conformance/tools.mjs';
+import { fromRoot } from '../lib/project.mjs';
 import { asHost, run } from './commands.mjs';
 
 /** A little over today's figures, so that a dependency that brings much is noticed. */
@@ -33,7 +34,7 @@ export function checkSize(project) {
 export async function checkUse(project) {
   await compile(project);
   const cli = join(project, 'node_modules/mcpwright/dist/cli.js');
-  for (const node of [process.execPath, NEW_NODE]) {
+  for (const node of [process.execPath, newNode()]) {
     await run(project, node, 'built/program.js');
     const settings = { MCPWRIGHT_HOME: `${project} home` };
     await asHost({ command: node, args: [cli, 'serve', 'src/server.ts'], cwd: project, settings }, tryTools);

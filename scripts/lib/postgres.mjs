@@ -4,15 +4,13 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { importSource } from '../../bench/lib/source.mjs';
 
-export const { daemonHome, findProgram, freePort } = await importSource(
-  'daemon',
-  "export * from './test/support/daemon.ts';",
-);
+const daemon = await importSource('daemon', "export * from './test/support/daemon.ts';");
+const { daemonHome, findInitdb } = daemon;
+export const { findProgram, freePort } = daemon;
 
 /** A private server on loopback. Unlike the one in the tests, it syncs to disk and can be started again. */
 export async function durablePostgres() {
-  const versions = Array.from({ length: 20 }, (_, age) => `/usr/lib/postgresql/${32 - age}/bin`);
-  const initdb = findProgram('initdb', versions);
+  const initdb = findInitdb();
   if (!initdb) throw new Error('This needs PostgreSQL: install the package "postgresql".');
   const control = join(dirname(initdb), 'pg_ctl');
   const home = daemonHome();

@@ -10,12 +10,6 @@ export const fromRoot = (...path) => join(fileURLToPath(new URL('../..', import.
 
 export const CLI = fromRoot('dist/cli.js');
 
-/** Node 24, once `prepare('conformance')` has run. */
-export const NEW_NODE = fromRoot(
-  'conformance/node_modules/node/bin',
-  process.platform === 'win32' ? 'node.exe' : 'node',
-);
-
 /** Set by .ci/run, whose checks run side by side: a new build would take dist/ away from the others. */
 const IS_BUILT = process.env.MCPWRIGHT_BUILT === 'true';
 

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -9,6 +9,16 @@ export function findProgram(name: string, moreFolders: string[]) {
   const folders = [...moreFolders, ...(process.env.PATH ?? '').split(delimiter)];
   const file = process.platform === 'win32' ? `${name}.exe` : name;
   return folders.map((folder) => join(folder, file)).find(existsSync);
+}
+
+/** Debian keeps PostgreSQL's programs off PATH, in a folder for each version. */
+export function findInitdb() {
+  const debian = '/usr/lib/postgresql';
+  const versions = existsSync(debian) ? readdirSync(debian).sort((a, b) => Number(b) - Number(a)) : [];
+  return findProgram(
+    'initdb',
+    versions.map((version) => join(debian, version, 'bin')),
+  );
 }
 
 export async function freePort() {

@@ -1,17 +1,11 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { daemonHome, findProgram, freePort, startDaemon } from './daemon.ts';
+import { daemonHome, findInitdb, freePort, startDaemon } from './daemon.ts';
 import { lacks } from './programs.ts';
 
-const DEBIAN = '/usr/lib/postgresql';
-const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
-const initdb = findProgram(
-  'initdb',
-  versions.map((version) => join(DEBIAN, version, 'bin')),
-);
+const initdb = findInitdb();
 
 /** For `describe.skipIf`. */
 export const lacksPostgres = () => lacks('PostgreSQL', initdb !== undefined);
