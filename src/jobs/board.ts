@@ -8,7 +8,7 @@ import { originOfProcess } from './origin.ts';
 import { createQueue, type Queue } from './queue.ts';
 import { type NewRow, Records } from './records.ts';
 import type { Step } from './steps.ts';
-import { jobOf, type Row } from './table.ts';
+import { jobOf, type Row, type Summary } from './table.ts';
 
 const TOPIC = 'jobs';
 /** Progress is not announced, and on SQLite nothing is to other processes, so followers also look. */
@@ -57,7 +57,7 @@ export class Board {
   }
 
   /** The job as its caller sees it from this process. */
-  present(row: Row): Job {
+  present(row: Summary): Job {
     const isElsewhere = row.status === 'queued' && !this.#mayRun(row);
     return isElsewhere ? { ...jobOf(row), progress: { progress: 0, message: ELSEWHERE } } : jobOf(row);
   }
@@ -89,7 +89,7 @@ export class Board {
     try {
       follower.wake();
       for await (const _ of changes) {
-        let row: Row | undefined;
+        let row: Summary | undefined;
         try {
           row = await this.records.find(id, caller);
         } catch (error) {

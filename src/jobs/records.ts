@@ -7,7 +7,7 @@ import { signingKey } from '../store/signing-key.ts';
 import type { Store } from '../store/store.ts';
 import { decrypt, encrypt } from './cipher.ts';
 import { JOB_ID, LEASE_MS, type Step } from './steps.ts';
-import { jobsSchema, MAX_PROGRESS_LENGTH, type Row } from './table.ts';
+import { jobsSchema, MAX_PROGRESS_LENGTH, type Row, SUMMARY, type Summary } from './table.ts';
 
 const MAX_UNFINISHED = 10_000;
 const MAX_UNFINISHED_OF_CALLER = 1000;
@@ -63,11 +63,16 @@ export class Records {
     });
   }
 
-  /** With `caller`, only a job of theirs. */
-  async find(id: string, caller?: string): Promise<Row | undefined> {
+  /** A caller's own job, without the call that it makes, which may be megabytes long. */
+  async find(id: string, caller: string): Promise<Summary | undefined> {
     if (!JOB_ID.test(id)) return undefined;
+    const query = (await this.#open()).selectFrom('jobs').select(SUMMARY);
+    return query.where((where) => where.and({ id, caller })).executeTakeFirst();
+  }
+
+  async findQueued(id: string): Promise<Row | undefined> {
     const query = (await this.#open()).selectFrom('jobs').selectAll();
-    const row = await query.where((where) => where.and({ id, caller })).executeTakeFirst();
+    const row = await query.where((where) => where.and({ id, status: 'queued' })).executeTakeFirst();
     return row && this.#withWork(decrypt, id, row);
   }
 

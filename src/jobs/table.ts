@@ -51,6 +51,13 @@ export interface Row {
   report: string | null;
 }
 
+/** The columns from which a `Job` is made and followed. */
+export const SUMMARY = [
+  ...(['id', 'tool', 'origin', 'status', 'revision', 'progress', 'report'] as const),
+  ...(['created_at', 'updated_at', 'expires_at'] as const),
+];
+export type Summary = Pick<Row, (typeof SUMMARY)[number]>;
+
 export const jobsSchema: StoreSchema<{ jobs: Row }> = {
   name: 'jobs',
   migrations: [
@@ -63,14 +70,14 @@ export const jobsSchema: StoreSchema<{ jobs: Row }> = {
       for (const name of ['lease_until', 'created_at', 'updated_at', 'expires_at'])
         table = table.addColumn(name, 'bigint', (column) => column.notNull());
       // The long columns come last, so that SQLite reads the others without passing through them.
-      for (const name of ['worker', 'progress', 'work', 'report']) table = table.addColumn(name, 'text');
+      for (const name of ['worker', 'progress', 'report', 'work']) table = table.addColumn(name, 'text');
       await table.execute();
       await db.schema.createIndex('jobs_by_status').on('jobs').columns(['status', 'lease_until']).execute();
     },
   ],
 };
 
-export function jobOf(row: Row): Job {
+export function jobOf(row: Summary): Job {
   return {
     id: row.id,
     tool: row.tool,

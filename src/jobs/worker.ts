@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../core/log.ts';
 import type { Service } from '../core/service.ts';
 import { type Board, kindOf } from './board.ts';
@@ -140,8 +140,10 @@ export class Worker {
   }
 
   async #begin(id: string): Promise<void> {
-    const waiting = await this.#board.records.find(id);
-    if (waiting?.status !== 'queued' || !(await this.#serves(waiting)) || this.#room === 0) return;
+    // Taking on a job with long arguments, or many jobs, must not keep "accepted" and other replies waiting.
+    await setImmediate();
+    const waiting = await this.#board.records.findQueued(id);
+    if (!waiting || !(await this.#serves(waiting)) || this.#room === 0) return;
     const row = await this.#board.change(id, claim(this.id));
     if (!row) return;
     const run = new Run(row, this.#stack, this.#board, this.#log);
