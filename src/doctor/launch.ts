@@ -1,10 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, parse, resolve } from 'node:path';
+import { isAbsolute, join, parse, resolve } from 'node:path';
 import { desktopPath } from '../hosts/environment.ts';
 import type { Host } from '../hosts/hosts.ts';
 import { findProgram, shellPath } from '../hosts/launcher.ts';
 import { isFile, resolvePath } from '../toolchain/paths.ts';
-import { readJson } from '../wire/remote/files.ts';
 import { error, type Finding, warning } from './finding.ts';
 
 const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python[\d.]*|py|java|ruby|php|bash|sh)$/i;
@@ -36,15 +35,6 @@ export function scriptOf({ command, args }: Launch): string | undefined {
       !/^\w\w+:/.test(word) &&
       !/^(-r|--require|--import|--loader)$/.test(args[index - 1] ?? ''),
   );
-}
-
-/** The nearest package.json at or above a folder. */
-export function packageAbove(
-  folder: string,
-): { folder: string; manifest: Record<string, unknown> } | undefined {
-  const file = join(folder, 'package.json');
-  if (isFile(file)) return { folder, manifest: Object(readJson(file)) };
-  return dirname(folder) === folder ? undefined : packageAbove(dirname(folder));
 }
 
 /** The faults that show without starting anything. */

@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process';
-import { dirname, parse, resolve } from 'node:path';
+import { join, parse, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import semver from 'semver';
 import { findProgram } from '../hosts/launcher.ts';
+import { projectFolderOf } from '../toolchain/config/package.ts';
+import { readJson } from '../wire/remote/files.ts';
 import { error, type Finding, warning } from './finding.ts';
-import { type Launch, packageAbove, scriptOf } from './launch.ts';
+import { type Launch, scriptOf } from './launch.ts';
 
 /** What the official SDK needs. */
 const SDK_RANGE = '>=18';
@@ -18,10 +20,9 @@ export async function checkNode(launch: Launch, hasFailed: boolean): Promise<Fin
   const node = findProgram(name === 'node' ? command : 'node', env.PATH ?? '', cwd);
   const version = node && (await versionOf(node));
   const script = scriptOf(launch);
-  const project = script ? packageAbove(dirname(resolve(cwd, script))) : undefined;
-  const wanted =
-    semver.validRange(Object(project?.manifest.engines).node ?? '-') &&
-    Object(project?.manifest.engines).node;
+  const manifest = script && readJson(join(projectFolderOf(resolve(cwd, script)), 'package.json'));
+  const stated = Object(Object(manifest).engines).node;
+  const wanted = semver.validRange(stated ?? '-') && stated;
   const range = wanted || SDK_RANGE;
   if (!version || !semver.ltr(version, range)) return [];
   const problem = `It runs on Node ${version} (${node}), which is too old: ${wanted ? 'its package.json' : 'the MCP SDK'} asks for ${range}.`;

@@ -1,13 +1,16 @@
 import { execFileSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { parseWords, readArguments } from '../../src/cli/arguments.ts';
-import { exampleCall } from '../../src/cli/example.ts';
+import { commandOn, exampleCall } from '../../src/cli/example.ts';
 import { readField } from '../../src/cli/form-field.ts';
 import { harmless, oneLine } from '../../src/cli/output.ts';
 import { parametersOf } from '../../src/cli/signature.ts';
 import { commandLine } from '../../src/core/quote.ts';
+import { tempFolder } from '../support/files.ts';
 
 const input = z.object({
   dryRun: z.boolean(),
@@ -66,6 +69,19 @@ describe('arguments', () => {
     };
     expect(parametersOf(tree)).toEqual(['kids?: { kids?: any[], id?: any }[]', 'id?: any']);
   });
+});
+
+it('names this copy by its path in a hint, unless the shell itself has the command', () => {
+  const hintWith = (folder) => {
+    const name = `${folder}/mcpwright${process.platform === 'win32' ? '.cmd' : ''}`;
+    const root = tempFolder({ [name]: '' });
+    chmodSync(join(root, name), 0o755);
+    vi.stubEnv('PATH', join(root, folder));
+    return commandOn({ targets: ['time'] }, ['list']);
+  };
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(hintWith('bin')).toBe('mcpwright list time');
+  expect(hintWith('node_modules/.bin')).toMatch(/^node dist.cli\.js list time$/);
 });
 
 describe('a field of a form', () => {

@@ -5,10 +5,10 @@ import { listAll } from '../../core/calls.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Service } from '../../core/service.ts';
 import { codeFilesOf } from '../../toolchain/code-files.ts';
+import { projectFolderOf } from '../../toolchain/config/package.ts';
 import type { Entry, Plan } from '../../toolchain/plan.ts';
 import type { Runtime } from '../../toolchain/runtime.ts';
 import { createService } from '../../toolchain/start.ts';
-import { projectFolderOf } from '../pack/project.ts';
 import { loadFresh } from './fresh-module.ts';
 import { replaceable } from './replaceable.ts';
 

@@ -2,9 +2,9 @@ import { isAbsolute, relative } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { EntryStatus } from '../../gateway/index.ts';
 import { BUILTIN_NAMES } from '../../toolchain/builtin-names.ts';
+import { projectFolderOf, readPackageJson } from '../../toolchain/config/package.ts';
 import type { Plan } from '../../toolchain/plan.ts';
 import { LEGACY_REVISIONS, MODERN_REVISION } from '../../wire/messages.ts';
-import { projectFolderOf, readPackageJson } from '../pack/project.ts';
 import { readVariables } from '../pack/variables.ts';
 import { text } from './markdown.ts';
 

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { ownFolder } from '../../core/own-package.ts';
+import { asJsonFile } from '../../toolchain/config/package.ts';
 import { isFile } from '../../toolchain/paths.ts';
 import { type Files, fileAt, pathsUnder, textFile } from '../pack/files.ts';
-import { asJsonFile } from '../pack/project.ts';
 import { npmTarball } from '../pack/tarball.ts';
 
 /** How a new project gets mcpwright: what goes in package.json, and any files that this refers to. */

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { ownFolder } from '../../core/own-package.ts';
+import { asJsonFile } from '../../toolchain/config/package.ts';
 import { text } from '../docs/markdown.ts';
 import { type Files, pathsUnder, textFile } from '../pack/files.ts';
-import { asJsonFile } from '../pack/project.ts';
 import { dependencyOnUs } from './dependency.ts';
 
 export interface Answers {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readPackageJson } from './project.ts';
+import { readPackageJson } from '../../toolchain/config/package.ts';
 
 export const LICENCES_FILE = 'THIRD-PARTY-LICENSES.txt';
 export const LICENCE_NAME = /^licen[cs]e(?:\.\w+|-\w+)?$/i;

@@ -1,9 +1,9 @@
 import { UsageError } from '../../core/errors.ts';
 import type { ServerInfo } from '../../core/service.ts';
+import type { PackageJson } from '../../toolchain/config/package.ts';
 import { packageNameFrom, problemWithName } from '../new/names.ts';
 import { noteWarning, oneLine } from '../output.ts';
 import { ENTRY_FILE } from './bundle.ts';
-import type { PackageJson } from './project.ts';
 import type { Offer } from './trial.ts';
 import type { Variable } from './variables.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { foldersAbove, readPackageJson } from '../../toolchain/config/package.ts';
 import { type Files, fileAt, pathsUnder } from './files.ts';
-import { foldersAbove, readPackageJson } from './project.ts';
 import { isSecretFile } from './secrets.ts';
 
 /** What only a compiler, a debugger or a reader needs. */

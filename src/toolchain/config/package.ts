@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
-import { readText } from '../../toolchain/config/text.ts';
-import { isFile, shortPath } from '../../toolchain/paths.ts';
+import { isFile, shortPath } from '../paths.ts';
+import { readText } from './text.ts';
 
 /** The fields of a package.json that are read here. */
 export interface PackageJson {
