@@ -21,6 +21,7 @@ export function announce({ url, needsKey, hasConsole, plan, log }: Announcement)
     log.info('Listening', { url, servers, keyIn: key });
     return;
   }
+  const config = plan.store ? ['--config', ...plan.configFiles.slice(0, 1)] : [];
   const lines = url
     ? [
         `Serving ${servers} at ${url}`,
@@ -29,7 +30,7 @@ export function announce({ url, needsKey, hasConsole, plan, log }: Announcement)
         '',
         'Try it from another terminal in this folder:',
         `  ${commandOn({ targets: [url] }, ['list'])}`,
-        ...(hasConsole ? [`  ${commandOn({ targets: [] }, ['console', '--code'])}`] : []),
+        ...(hasConsole ? [`  ${commandOn({ targets: [] }, ['console', '--code', ...config])}`] : []),
       ]
     : [
         `Serving ${servers} on stdio.`,

@@ -2,8 +2,9 @@ import { basename } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { digest, isObject } from '../core/json.ts';
 import { didYouMean } from '../core/suggest.ts';
+import { projectFolderOf, readPackageJson } from '../toolchain/config/package.ts';
 import { shortPath } from '../toolchain/paths.ts';
-import type { Plan } from '../toolchain/plan.ts';
+import type { Entry, Plan } from '../toolchain/plan.ts';
 import type { ConfigFile } from './config-file.ts';
 import type { Host } from './hosts.ts';
 import { servedBy } from './launcher.ts';
@@ -23,7 +24,8 @@ export function nameFor(host: Host, { entries }: Plan, given?: string): string {
       hint: 'Use up to 40 ASCII letters, digits, "-" and "_".',
     });
   }
-  const own = entries.length === 1 && !entries[0]?.places ? (entries[0]?.name ?? '') : '';
+  const [first] = entries;
+  const own = first && entries.length === 1 && !first.places ? ownName(first) : '';
   const illegal = host.avoidsUnderscores ? /[^A-Za-z\d]+/g : /[^\w]+/g;
   return (
     own
@@ -31,6 +33,12 @@ export function nameFor(host: Host, { entries }: Plan, given?: string): string {
       .replace(/^[_-]+|-$/g, '')
       .slice(0, 40) || DEFAULT_NAME
   );
+}
+
+/** Every project has a `server.ts`, so that one goes by the name of its package. */
+function ownName({ name, source }: Entry): string {
+  if (source.kind !== 'module' || name !== 'server') return name;
+  return basename(readPackageJson(projectFolderOf(source.file)).name ?? name);
 }
 
 /** The entry in this host's words, and what the user must know about its variables. */

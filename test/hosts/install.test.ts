@@ -89,6 +89,12 @@ test.each([
   expect(stdout).toContain('SHOP_TOKEN is a secret');
 });
 
+test("a project's server.ts is named after its package", async () => {
+  const user = newUser({ 'package.json': '{ "name": "@acme/notes" }', 'src/server.ts': '' });
+  await user.run(['install', 'cursor', 'src/server.ts', '--no-check']);
+  expect(Object.keys(user.servers('cursor'))).toEqual(['notes']);
+});
+
 test('a command gets full paths and its variables, and secrets leave its arguments and headers', async () => {
   const user = newUser({ 'shop.mjs': `import '${pathToFileURL(SERVER)}';` });
   await user.run(['install', 'cursor', '--', 'node', 'shop.mjs']);
