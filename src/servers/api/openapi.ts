@@ -2,7 +2,6 @@ import { z } from '../../author/index.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { describeIssues, type JsonSchema, resolveReference } from '../../core/schema.ts';
-import { decodeUriPart } from '../../core/uri-template.ts';
 
 // The parts of an OpenAPI document that are read here. Any object can be a `$ref`, so each is checked by `part`.
 // What only describes is dropped when it is malformed; what shapes a request is not guessed at.
@@ -95,8 +94,7 @@ export function follow<T>(node: T, document: OpenApiDocument): T {
 }
 
 export function targetOf(reference: string, document: OpenApiDocument): JsonSchema {
-  // Generators leave a % in a name as it is.
-  const target = resolveReference(decodeUriPart(reference).replaceAll('%', '%25'), document);
+  const target = resolveReference(reference, document);
   if (!target) throw new UsageError(`The reference ${reference} leads nowhere.`);
   return target;
 }

@@ -1,12 +1,10 @@
 import { type ToolDefinition, tool, z } from '../../author/index.ts';
 import type { Filter } from './filter.ts';
-import { fit } from './fit.ts';
-import type { TodoList } from './list.ts';
 import type { Lists } from './lists.ts';
 import { fields, shownTodo } from './model.ts';
 import { timezone } from './write-tools.ts';
 
-const MAX_PAGE_CHARACTERS = 40_000;
+const views = () => import('./views.ts');
 
 const paging = {
   limit: z.int().min(1).max(200).default(50),
@@ -22,22 +20,6 @@ const page = z.object({
   total: z.number().optional().describe('All matches. On the first page only.'),
   nextCursor: z.string().optional(),
 });
-
-async function readPage(
-  list: TodoList,
-  filter: Filter,
-  limit: number,
-  cursor = '',
-): Promise<z.infer<typeof page>> {
-  const afterId = Number(cursor.replace('after-', ''));
-  const found = await list.page(filter, limit + 1, afterId);
-  const todos = fit(found.todos.slice(0, limit), MAX_PAGE_CHARACTERS, (todo) => list.dates.show(todo));
-  return {
-    todos,
-    total: afterId ? undefined : found.total,
-    nextCursor: found.todos.length > todos.length ? `after-${todos.at(-1)?.id}` : undefined,
-  };
-}
 
 export function readTools(lists: Lists): Record<string, ToolDefinition> {
   const date = z.string().trim().max(100).optional();
@@ -65,7 +47,10 @@ export function readTools(lists: Lists): Record<string, ToolDefinition> {
       const by = due_by ? list.dates.readEdge(due_by, 'to') : undefined;
       const filter: Filter = { ...plain, overdue, within: { due: { from: from?.edge, to: by?.edge } } };
       const readAs = [from && `from ${from.readAs}`, by && `by ${by.readAs}`].filter(Boolean).join(', ');
-      return { ...(await readPage(list, filter, limit, cursor)), dueReadAs: readAs || undefined };
+      return {
+        ...(await (await views()).readPage(list, filter, limit, cursor)),
+        dueReadAs: readAs || undefined,
+      };
     },
   });
 
@@ -77,7 +62,7 @@ export function readTools(lists: Lists): Record<string, ToolDefinition> {
     input: z.object({ query: fields.query, completed: z.boolean().optional(), ...paging }),
     output: page,
     run: async ({ limit, cursor, ...filter }, { caller }) =>
-      readPage(await lists.of(caller), filter, limit, cursor),
+      (await views()).readPage(await lists.of(caller), filter, limit, cursor),
   });
 
   return { list_todos, search_todos };

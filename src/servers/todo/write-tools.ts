@@ -10,6 +10,7 @@ export const timezone = zoneName.optional().describe("The user's IANA zone, if i
 const due = z.string().trim().max(100);
 const DUE = 'ISO, or the user\'s own words: "2027-01-31", "next Friday", "明天下午3点".';
 const withReading = shownTodo.extend({ dueReadAs: z.string().optional() });
+const justId = z.object({ id });
 const writes = { effect: 'write', openWorld: false } as const;
 
 function completion(todo: Todo, completed: boolean): Partial<Todo> {
@@ -79,7 +80,7 @@ export function writeTools(lists: Lists): Record<string, ToolDefinition> {
       description,
       ...writes,
       idempotent,
-      input: z.object({ id }),
+      input: justId,
       output: shownTodo,
       async run({ id }, { caller }) {
         const list = await lists.of(caller);
