@@ -25,7 +25,7 @@ export function createTable(sizes) {
  */
 export async function measureSteps(target, env, table, stepsFor) {
   const args = ['--require', fromRoot('bench/lib/stall-probe.cjs'), CLI, 'serve', target];
-  const server = startNode(args, { env, stdio: ['pipe', 'pipe', 'ignore', 'ipc'] });
+  const server = startNode(args, { env, stdio: ['pipe', 'pipe', 'inherit', 'ipc'] });
   const request = await connect(server, MODERN);
   async function usage() {
     server.child.send('usage');
