@@ -23,42 +23,54 @@ export function argumentSchema(root: JsonSchema): Schema<Arguments> {
     return new Validator(JSON.parse(copy), '2020-12', false);
   }
 
+  /** The schemas, and all that they refer to or combine. */
+  function formsOf(schemas: unknown[]): JsonSchema[] {
+    const forms = new Set<JsonSchema>(schemas.filter(isObject));
+    for (const { $ref, anyOf = [], allOf = [] } of forms) {
+      const target = $ref && resolveReference($ref, root);
+      for (const form of [...anyOf, ...allOf, ...(target ? [target] : [])]) forms.add(form);
+    }
+    return [...forms];
+  }
+
   async function validate(given: unknown): Promise<{ value: Arguments } | { issues: Issue[] }> {
     validator ??= createValidator();
     const issues: Issue[] = [];
-    const value = withBigInts(given, [root], []) as Arguments;
-    const rounded = JSON.stringify(value, (_key, member) =>
-      typeof member === 'bigint' ? Number(member) : member,
+    let hasBigInts = false;
+    const value = withBigInts(given, formsOf([root]), []) as Arguments;
+    const round = (_key: string, member: unknown): unknown =>
+      typeof member === 'bigint' ? Number(member) : member;
+    const { valid, errors } = (await validator).validate(
+      hasBigInts ? JSON.parse(JSON.stringify(value, round)) : value,
     );
-    const { valid, errors } = (await validator).validate(JSON.parse(rounded));
     const distinct = new Map(errors.map((unit) => [unit.instanceLocation + unit.error, unit]));
     for (const unit of distinct.values()) if (!SUMMARIES.has(unit.keyword)) issues.push(toIssue(unit));
     return valid && issues.length === 0 ? { value } : { issues };
 
-    function withBigInts(node: unknown, schemas: (JsonSchema | undefined)[], path: string[]): unknown {
-      const forms = formsOf(schemas, root);
+    function withBigInts(node: unknown, forms: JsonSchema[], path: string[]): unknown {
       if (Array.isArray(node)) {
-        const items = forms.map((form) => form.items);
+        const items = formsOf(forms.map((form) => form.items));
         return node.map((item, index) => withBigInts(item, items, [...path, String(index)]));
       }
       if (isObject(node)) {
         const convert = ([key, member]: [string, unknown]): [string, unknown] => {
-          const keySchemas = forms.map(
-            (form) => form.properties?.[key] ?? (form.additionalProperties as JsonSchema),
-          );
-          return [key, withBigInts(member, keySchemas, [...path, key])];
+          if (typeof member !== 'object' && !isLong(member)) return [key, member];
+          const keySchemas = forms.map((form) => form.properties?.[key] ?? form.additionalProperties);
+          return [key, withBigInts(member, formsOf(keySchemas), [...path, key])];
         };
         return Object.fromEntries(Object.entries(node).map(convert));
       }
+      if (!isLong(node)) return node;
       const types = forms.flatMap((form) => form.type ?? []);
-      if (Number.isInteger(node) && !Number.isSafeInteger(node) && !types.includes('number')) {
+      if (typeof node === 'number' && !types.includes('number')) {
         issues.push({
           message: 'too large to be exact as a JSON number; give it as a string of digits',
           path,
         });
       }
-      const isDigits = typeof node === 'string' && /^-?\d{16,40}$/.test(node);
-      return isDigits && types.includes('integer') && !types.includes('string') ? BigInt(node) : node;
+      if (typeof node !== 'string' || !types.includes('integer') || types.includes('string')) return node;
+      hasBigInts = true;
+      return BigInt(node);
     }
   }
 
@@ -75,14 +87,10 @@ export function invalid(message: string): ToolError {
   });
 }
 
-/** The schemas, and all that they refer to or combine. */
-function formsOf(schemas: unknown[], root: JsonSchema): JsonSchema[] {
-  const forms = new Set<JsonSchema>(schemas.filter(isObject));
-  for (const { $ref, anyOf = [], allOf = [] } of forms) {
-    const target = $ref && resolveReference($ref, root);
-    for (const form of [...anyOf, ...allOf, ...(target ? [target] : [])]) forms.add(form);
-  }
-  return [...forms];
+/** An integer that a JSON number may not hold exactly, as a number or as text. */
+function isLong(value: unknown): boolean {
+  if (typeof value === 'string') return /^-?\d{16,40}$/.test(value);
+  return Number.isInteger(value) && !Number.isSafeInteger(value);
 }
 
 function toIssue({ instanceLocation, error }: OutputUnit): Issue {

@@ -92,7 +92,11 @@ export function encodeMultipart(
     [field ?? []].flat().flatMap((value) => partOf(name, value)),
   );
   return {
-    body: Buffer.concat([...parts, `--${boundary}--\r\n`].map((piece) => Buffer.from(piece))),
+    body: Buffer.concat(
+      [...parts, `--${boundary}--\r\n`].map((piece) =>
+        typeof piece === 'string' ? Buffer.from(piece) : piece,
+      ),
+    ),
     type: `${withoutParameters(mediaType)}; boundary=${boundary}`,
   };
 }
