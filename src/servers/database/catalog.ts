@@ -21,7 +21,8 @@ type Row = Record<string, Json | undefined>;
 export interface Catalog {
   tables(signal: AbortSignal): Promise<Table[]>;
   describe(name: string, signal: AbortSignal): Promise<object>;
-  schema(signal: AbortSignal): Promise<object>;
+  /** As JSON, since it can be megabytes that need no further checking. */
+  schema(signal: AbortSignal): Promise<string>;
 }
 
 export function createCatalog(
@@ -51,7 +52,11 @@ export function createCatalog(
         code: 'too_large',
       });
     }
-    return rows.map((row) => Object.fromEntries(columns.map((column, index) => [column, row[index]])));
+    return rows.map((values) => {
+      const row: Row = {};
+      for (let index = 0; index < columns.length; index++) row[columns[index] as string] = values[index];
+      return row;
+    });
   }
 
   const allowedTables = async (signal: AbortSignal): Promise<Row[]> =>
@@ -115,7 +120,7 @@ export function createCatalog(
       const tables = await detail(all, all, signal).catch(
         whenQueryFails(async () => (await Promise.all(all.map(oneByOne))).flat()),
       );
-      return { tables };
+      return JSON.stringify({ tables });
     },
   };
 }

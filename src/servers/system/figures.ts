@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { statfs } from 'node:fs/promises';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { findZone } from '../time/zones.ts';
 
 const CPU_SAMPLE_MS = 200;
@@ -41,14 +43,29 @@ export async function cpuStats(signal: AbortSignal): Promise<object> {
   };
 }
 
-export function memoryStats(): Usage & { limitBytes: number | undefined; serverBytes: number } {
-  const [total, free] = [os.totalmem(), os.freemem()];
+export async function memoryStats(): Promise<
+  Usage & { limitBytes: number | undefined; serverBytes: number }
+> {
+  const [total, free] = [os.totalmem(), await availableMemory()];
   const limit = process.constrainedMemory();
   return {
     ...usage(total, total - free, free),
     limitBytes: limit && limit < total ? limit : undefined,
     serverBytes: process.memoryUsage.rss(),
   };
+}
+
+/** On macOS Node counts the file cache as used, so that every machine would look full. */
+async function availableMemory(): Promise<number> {
+  if (os.platform() !== 'darwin') return os.freemem();
+  return availableIn((await promisify(execFile)('/usr/bin/vm_stat')).stdout);
+}
+
+/** The bytes that are free or can be taken back at once, by the report of `vm_stat`. */
+export function availableIn(report: string): number {
+  const counts = report.matchAll(/^Pages (?:free|inactive|speculative): +(\d+)/gm);
+  const pageSize = Number(/page size of (\d+)/.exec(report)?.[1]);
+  return [...counts].reduce((sum, [, pages]) => sum + Number(pages) * pageSize, 0);
 }
 
 /** As `df` counts: blocks kept for the administrator are neither used nor available. */

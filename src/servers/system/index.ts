@@ -1,7 +1,8 @@
 import { prompt, resource, type Server, server, ToolError, z } from '../../author/index.ts';
 import { VERSION } from '../../core/version.ts';
 import type { Builtin } from '../builtin.ts';
-import { cpuStats, diskStats, memoryStats, systemInfo } from './figures.ts';
+
+const figures = () => import('./figures.ts');
 
 export interface SystemOptions {
   /** The disk figures are for the volume that holds this folder. By default the current one. */
@@ -9,10 +10,10 @@ export interface SystemOptions {
 }
 
 export function system({ folder = '.' }: SystemOptions = {}): Server {
-  const readers = new Map<string, (signal: AbortSignal) => object | Promise<object>>([
-    ['cpu', cpuStats],
-    ['memory', memoryStats],
-    ['disk', () => diskStats(folder)],
+  const readers = new Map<string, (signal: AbortSignal) => Promise<object>>([
+    ['cpu', async (signal) => (await figures()).cpuStats(signal)],
+    ['memory', async () => (await figures()).memoryStats()],
+    ['disk', async () => (await figures()).diskStats(folder)],
   ]);
   const types = [...readers.keys()];
   const mimeType = 'application/json';
@@ -21,7 +22,7 @@ export function system({ folder = '.' }: SystemOptions = {}): Server {
     uri: 'system://info',
     description: "This machine's operating system, processor, memory, uptime and time zone.",
     mimeType,
-    read: systemInfo,
+    read: async () => (await figures()).systemInfo(),
   });
 
   const stats = resource({
@@ -41,7 +42,7 @@ export function system({ folder = '.' }: SystemOptions = {}): Server {
     description: 'Write a status report on a project, with current figures of the machine that it runs on.',
     input: z.object({ project: z.string().trim().min(1).max(200).describe("The project's name.") }),
     async run({ project }, { signal }) {
-      const figures = await Promise.all(
+      const lines = await Promise.all(
         [...readers].map(async ([type, read]) => `${type}: ${JSON.stringify(await read(signal))}`),
       );
       return [
@@ -50,8 +51,8 @@ export function system({ folder = '.' }: SystemOptions = {}): Server {
         'Mention the machine only where a figure needs attention.',
         '',
         `The machine at ${new Date().toISOString()}:`,
-        `system: ${JSON.stringify(systemInfo())}`,
-        ...figures,
+        `system: ${JSON.stringify((await figures()).systemInfo())}`,
+        ...lines,
       ].join('\n');
     },
   });

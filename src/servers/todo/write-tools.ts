@@ -13,6 +13,10 @@ const withReading = shownTodo.extend({ dueReadAs: z.string().optional() });
 const justId = z.object({ id });
 const writes = { effect: 'write', openWorld: false } as const;
 
+function isDate(due: string | undefined): due is string {
+  return !/^(|none|null|never|no (due )?date|无|無|没有)$/i.test(due ?? '');
+}
+
 function completion(todo: Todo, completed: boolean): Partial<Todo> {
   return completed === todo.completed ? {} : { completed, completedAt: completed ? Date.now() : undefined };
 }
@@ -32,7 +36,7 @@ export function writeTools(lists: Lists): Record<string, ToolDefinition> {
     output: withReading,
     async run({ title, description = '', priority, tags = [], due, timezone }, { caller }) {
       const list = await lists.of(caller, timezone);
-      const read = due ? list.dates.readDue(due) : undefined;
+      const read = isDate(due) ? list.dates.readDue(due) : undefined;
       const content = { title, description, priority, tags, due: read?.due };
       const todo = await list.create({ ...content, completed: false, createdAt: Date.now(), extra: {} });
       return { ...list.dates.show(todo), dueReadAs: read?.readAs };
@@ -61,7 +65,7 @@ export function writeTools(lists: Lists): Record<string, ToolDefinition> {
         });
       }
       const list = await lists.of(caller, timezone);
-      const read = due && !/^(none|无)$/i.test(due) ? list.dates.readDue(due) : undefined;
+      const read = isDate(due) ? list.dates.readDue(due) : undefined;
       const todo = await list.change(id, (old) => ({
         ...texts,
         ...(due !== undefined && { due: read?.due }),

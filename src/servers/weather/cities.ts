@@ -25,6 +25,6 @@ export async function rememberCity(city: string, context: Context): Promise<bool
 }
 
 function distinct(cities: string[]): string[] {
-  const folded = cities.map(foldName);
-  return cities.filter((city, index) => folded.indexOf(foldName(city)) === index);
+  const seen = new Set<string>();
+  return cities.filter((city) => seen.size < seen.add(foldName(city)).size);
 }

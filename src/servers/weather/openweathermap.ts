@@ -7,7 +7,7 @@ const value = z.number().nullable().default(null);
 const unixTime = z.number().min(0).max(1e11);
 const utcOffset = z.number().min(-86_400).max(86_400);
 const conditions = z.array(z.object({ id: z.number().default(800), description: z.string() })).default([]);
-const fallen = z.object({ '3h': z.number().optional() }).optional();
+const fallen = z.object({ '3h': z.number().optional() }).nullish();
 
 const placesReply = z.array(
   z.object({

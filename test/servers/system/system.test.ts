@@ -1,6 +1,7 @@
 import { statfsSync } from 'node:fs';
 import os from 'node:os';
 import { expect, test } from 'vitest';
+import { availableIn } from '../../../src/servers/system/figures.ts';
 import { system } from '../../../src/servers/system/index.ts';
 import { use } from '../todo/support.ts';
 
@@ -38,4 +39,14 @@ test('project-status has the project and the figures, and no name or path of the
   expect(text).toContain(`"totalBytes":${os.totalmem()}`);
   for (const name of [os.hostname(), os.userInfo().username]) expect(text).not.toContain(`"${name}"`);
   for (const path of [os.homedir(), process.cwd()]) expect(text).not.toContain(path);
+});
+
+test('on macOS, inactive pages are available', () => {
+  const report = `Mach Virtual Memory Statistics: (page size of 16384 bytes)
+Pages free:                               10.
+Pages active:                           5000.
+Pages inactive:                          200.
+Pages speculative:                         3.
+Pages wired down:                       1000.`;
+  expect(availableIn(report)).toBe(213 * 16_384);
 });

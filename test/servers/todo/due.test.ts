@@ -103,6 +103,11 @@ test.each([
   expect((await call('list_todos')).total).toBe(0);
 });
 
+test('"none" is no date', async () => {
+  const { call } = await useTodo();
+  expect(await call('create_todo', { title: 'a', due: 'None' })).not.toHaveProperty('due');
+});
+
 test('on the eve of daylight saving, a day is not 24 hours', async () => {
   setClock('2027-03-13T23:30:00-05:00');
   const { call } = await useTodo({ timezone: 'America/New_York' });
