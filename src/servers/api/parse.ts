@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { isObject } from '../../core/json.ts';
-import { strayAt, walkJson } from '../outside/syntax.ts';
+import { parseJson, strayAt, walkJson } from '../outside/syntax.ts';
 import type { Source } from './document.ts';
 import type { OpenApiDocument } from './openapi.ts';
 
-/** More than a document of the largest size can have without anchors. */
+/** Both are more than a real document of the largest size has. */
+const MAX_BRACKETS = 3_000_000;
 const MAX_VALUES = 20_000_000;
 const FILE_REFERENCE = /\$ref["']?\s*:\s*["']?(?!https?:)[\p{Letter}\w./]/u;
 
@@ -16,22 +17,17 @@ export async function parseDocument(source: Source): Promise<OpenApiDocument> {
   if (!isUtf8(source.bytes)) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
   const text = new TextDecoder().decode(source.bytes);
   if (text.trim() === '') throw new Error('It is empty.');
-  const document = checkVersion(/^\s*(\{|\/[/*])/.test(text) ? parseJson(text) : await parseYaml(text));
+  if (countBrackets(text) > MAX_BRACKETS)
+    throw new Error(`It has more than ${MAX_BRACKETS} objects and lists.`);
+  const isJson = /^\s*(\{|\/[/*])/.test(text);
+  const check = (): void => walkJson(text, {}, (line, problem) => new Error(`Line ${line}: ${problem}`));
+  const document = checkVersion(isJson ? parseJson(text, check) : await parseYaml(text));
   if (source.file && hasOtherFiles(source)) {
     const { bundle } = await import('@apidevtools/json-schema-ref-parser');
     await bundle(source.file, document, { resolve: { http: false } });
   }
-  if (countValues(document, new Map()) <= MAX_VALUES) return document;
+  if (isJson || countValues(document, new Map()) <= MAX_VALUES) return document;
   throw new Error('Its YAML anchors hold themselves, or multiply without bound. Use $ref in their place.');
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // Slower, but it takes comments and trailing commas, and names the line of a mistake.
-    return walkJson(text, {}, (line, problem) => new Error(`Line ${line}: ${problem}`));
-  }
 }
 
 async function parseYaml(text: string): Promise<unknown> {
@@ -58,6 +54,12 @@ function checkVersion(document: unknown): OpenApiDocument {
   if (swagger)
     throw new Error('It is Swagger 2.0. Convert it to OpenAPI 3, for example with swagger2openapi.');
   throw new Error('It has no "openapi" field with the version 3.0 or 3.1.');
+}
+
+function countBrackets(text: string): number {
+  let count = 0;
+  for (const pattern = /[[{]/g; count <= MAX_BRACKETS && pattern.test(text); ) count++;
+  return count;
 }
 
 /** With each anchor written out wherever it is used. */

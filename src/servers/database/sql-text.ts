@@ -10,7 +10,8 @@ const nestedComment = (depth: number): string =>
     : String.raw`/\*(?:[^*/]+|\*(?!/)|/(?!\*)|${nestedComment(depth - 1)})*(?:\*/|$)`;
 const quoted = (mark: string): string => `${mark}[^${mark}]*${mark}?`;
 const escaped = (mark: string): string => String.raw`${mark}(?:[^${mark}\\]+|\\[^]|${mark}${mark})*${mark}?`;
-const DOLLAR_QUOTED = String.raw`(?<tag>\$(?:[\p{L}_][\p{L}\d_]*)?\$)[^]*?(?:\k<tag>|$)`;
+/** Its tag is the tokenizer's second group. */
+const DOLLAR_QUOTED = String.raw`(\$(?:[\p{L}_][\p{L}\d_]*)?\$)[^]*?(?:\2|$)`;
 
 /** Text in which nothing else can begin. A `$` can be part of a name. */
 const PLAIN = String.raw`(?:[^'"\x60;:?@$#/\[\-]|(?<=[\p{L}\d_])\$)+`;
@@ -28,8 +29,8 @@ const TOKENIZERS: Record<Dialect, RegExp> = {
 };
 
 /** The plain runs, quoted pieces and signs of a statement, without its comments. */
-function tokensOf(sql: string, dialect: Dialect): RegExpExecArray[] {
-  return [...sql.matchAll(TOKENIZERS[dialect])].filter(([, blank]) => blank === undefined);
+function* tokensOf(sql: string, dialect: Dialect): Iterable<RegExpExecArray> {
+  for (const token of sql.matchAll(TOKENIZERS[dialect])) if (token[1] === undefined) yield token;
 }
 
 /**
@@ -37,19 +38,21 @@ function tokensOf(sql: string, dialect: Dialect): RegExpExecArray[] {
  * asked in a way that would run a second one.
  */
 export function singleStatement(sql: string, dialect: Dialect): string {
-  const tokens = tokensOf(sql, dialect);
-  const [first] = tokens;
-  const last = tokens.findLastIndex(([text]) => text !== ';');
-  if (!first || last < 0) throw invalid('The SQL is empty.', 'Send a query, such as a SELECT.');
-  if (tokens.slice(0, last).some(([text]) => text === ';')) {
-    throw invalid(
-      'Only one statement can run at a time.',
-      'Nothing was run. Send each in a call of its own.',
-    );
+  let start: number | undefined;
+  let end: number | undefined;
+  for (const { 0: text, index } of tokensOf(sql, dialect)) {
+    if (text === ';') end ??= index;
+    else if (end === undefined) start ??= index;
+    else
+      throw invalid(
+        'Only one statement can run at a time.',
+        'Nothing was run. Send each in a call of its own.',
+      );
   }
+  if (start === undefined) throw invalid('The SQL is empty.', 'Send a query, such as a SELECT.');
   if (sql.includes('\0')) throw invalid('The SQL holds a NUL character.', 'Remove it.');
   // Without leading comments, the first word here is also the first that the engine reads.
-  return sql.slice(first.index, tokens[last + 1]?.index);
+  return sql.slice(start, end);
 }
 
 /** By its first word: a query of tables, a report by the engine on itself, or anything else. */
@@ -96,16 +99,18 @@ export function bind(
 /** SQLite would take a value that is left out as NULL. */
 function countPlaceholders(sql: string, dialect: Dialect): number | undefined {
   if (dialect !== 'sqlite') return undefined;
-  return tokensOf(sql, dialect).reduce((count, { 0: text, index }) => {
+  let count = 0;
+  for (const { 0: text, index } of tokensOf(sql, dialect)) {
     if (/^[:$@]/.test(text)) {
       throw invalid(
         'The SQL has a named placeholder with no value.',
         'Use ? with a list, or :name with an object.',
       );
     }
-    if (text !== '?') return count;
-    return Math.max(count, Number(/^\d+/.exec(sql.slice(index + 1, index + 7))?.[0] ?? count + 1));
-  }, 0);
+    if (text !== '?') continue;
+    count = Math.max(count, Number(/^\d+/.exec(sql.slice(index + 1, index + 7))?.[0] ?? count + 1));
+  }
+  return count;
 }
 
 function checked(values: Value[], expected: number | undefined, dialect: Dialect): Value[] {

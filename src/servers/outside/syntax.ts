@@ -10,18 +10,28 @@ export function strayAt(text: string): string | undefined {
     : `${stray} is full-width or curly punctuation. Use plain ASCII.`;
 }
 
-/** Parses JSON that may have comments and trailing commas, after showing it to `visitor`. */
+const LENIENT = { allowTrailingComma: true };
+
+/** Shows JSON, which may have comments and trailing commas, to `visitor`, and names the first mistake. */
 export function walkJson(
   text: string,
   visitor: JSONVisitor,
   mistake: (line: number, problem: string) => Error,
-): unknown {
-  const options = { allowTrailingComma: true };
+): void {
   const onError: JSONVisitor['onError'] = (code, offset, length, line, column) => {
     const problem = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
     const fallback = `This is not valid JSON: ${problem.toLowerCase()} at column ${column + 1}.`;
     throw mistake(line + 1, strayAt(text.slice(offset, offset + length)) ?? fallback);
   };
-  visit(text, { ...visitor, onError }, options);
-  return parse(text, [], options);
+  visit(text, { ...visitor, onError }, LENIENT);
+}
+
+/** `check` runs only for text that is not plain JSON, since it is much slower. */
+export function parseJson(text: string, check?: () => void): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    check?.();
+    return parse(text, [], LENIENT);
+  }
 }

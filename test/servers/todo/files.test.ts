@@ -110,6 +110,9 @@ test.each([
   ['json', '[{"title":"Fine"}\n{"title":"a"}]', /Line 2: .*comma expected/],
   ['json', '```json\n[]\n```', /Line 1: This is a Markdown code fence/],
   ['json', '[{"title":"Fine"},\n{"title":"a","due":46418}]', /Line 2: .*46418/],
+  ['json', '{"todos":{"a":[{"title":"a"}]}}', /must be an array/],
+  ['json', '{"todos":[{"title":"a",},\n[]],"n":[{}]}', /Line 2: A todo is an object/],
+  ['json', `[${'0,'.repeat(200_001)}`, /can have 200000 todos/],
   ['json', '', /The file is empty/],
   ['json', '['.repeat(200), /Line 1: .*nested/],
 ] as const)('a mistake in %s is named, and nothing is imported (%#)', async (format, text, message) => {

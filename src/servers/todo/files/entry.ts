@@ -15,6 +15,13 @@ export function mistake(line: number, problem: string): ToolError {
   return new ToolError(`Line ${line}: ${problem}`, { code: 'invalid_file', hint: 'Nothing was imported.' });
 }
 
+/** An import holds the store's write lock, and other writers wait only so long. */
+const MAX_TODOS = 200_000;
+
+export function assertFew(count: number, line: number): void {
+  if (count > MAX_TODOS) throw mistake(line, `A file can have ${MAX_TODOS} todos. Split it.`);
+}
+
 type ReadDate = (given: string | number | undefined, line: number) => When | undefined;
 
 /** Numbers below this are Unix seconds: as milliseconds they would be before 1974. */

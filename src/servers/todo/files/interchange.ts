@@ -1,11 +1,8 @@
 import type { TodoList } from '../list.ts';
-import { type Entry, mistake } from './entry.ts';
+import { assertFew, type Entry } from './entry.ts';
 import { match } from './match.ts';
 import { readTodoJson, writeTodoJson } from './todo-json.ts';
 import { readTodoTxt, writeTodoTxt } from './todo-txt.ts';
-
-/** An import holds the store's write lock, and other writers wait only so long. */
-const MAX_TODOS = 200_000;
 
 const FORMATS = {
   json: { read: readTodoJson, write: writeTodoJson },
@@ -26,10 +23,7 @@ export interface ImportReport {
 
 export async function importTodos(list: TodoList, text: string, format: Format): Promise<ImportReport> {
   const entries: Entry[] = [];
-  for (const entry of FORMATS[format].read(text, list.dates)) {
-    if (entries.push(entry) > MAX_TODOS)
-      throw mistake(entry.line, `A file can have ${MAX_TODOS} todos. Split it.`);
-  }
+  for (const entry of FORMATS[format].read(text, list.dates)) assertFew(entries.push(entry), entry.line);
   return list.write(async (locked) => {
     const { known, finished, differing, added } = match(entries, await locked.everything(), list.dates);
     await locked.insert(added.map(({ todo }) => todo));

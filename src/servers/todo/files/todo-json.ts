@@ -3,12 +3,14 @@ import { z } from '../../../author/index.ts';
 import { isObject, setOwn } from '../../../core/json.ts';
 import { MAX_DEPTH } from '../../../core/limits.ts';
 import { describeIssues } from '../../../core/schema.ts';
-import { walkJson } from '../../outside/syntax.ts';
+import { parseJson, walkJson } from '../../outside/syntax.ts';
 import { type Dates, stampText } from '../dates.ts';
 import { fields, type Todo, tagList } from '../model.ts';
-import { dateReader, type Entry, mistake } from './entry.ts';
+import { assertFew, dateReader, type Entry, mistake } from './entry.ts';
 
 const MAX_EXTRA_LENGTH = 100_000;
+/** Room for the longest fields, with every character escaped. */
+const MAX_ITEM_LENGTH = 1_000_000;
 const LAST_MILLISECONDS = Date.UTC(9998, 0);
 
 const date = z.union([z.string().trim().max(100), z.number().min(0).max(LAST_MILLISECONDS)]).optional();
@@ -41,7 +43,10 @@ const FIELD_NAMES = new Map([
 
 export function* readTodoJson(text: string, dates: Dates): Iterable<Entry> {
   const readDate = dateReader(dates);
-  for (const { item, line } of itemsOf(text)) {
+  for (const { start, end, line } of placesOfItems(text)) {
+    if (end - start > MAX_ITEM_LENGTH)
+      throw mistake(line, `It is longer than ${MAX_ITEM_LENGTH} characters.`);
+    const item = parseJson(text.slice(start, end));
     if (!isObject(item)) throw mistake(line, 'A todo is an object with a "title".');
     const known: Record<string, unknown> = {};
     const extra: Record<string, unknown> = {};
@@ -68,33 +73,35 @@ export function* readTodoJson(text: string, dates: Dates): Iterable<Entry> {
   }
 }
 
-/** The members of the file's array, or of its `todos`, each with the line on which it starts. */
-function itemsOf(text: string): { item: unknown; line: number }[] {
+/** Where the members of the file's array, or of its `todos`, are. Parsing it whole could take gigabytes. */
+function placesOfItems(text: string): { start: number; end: number; line: number }[] {
   if (text.trim() === '') throw mistake(1, 'The file is empty.');
-  const lines: number[] = [];
+  const places: ReturnType<typeof placesOfItems> = [];
   let depth = 0;
-  function start(line: number, path: () => (string | number)[]): void {
-    if (depth === 1 ? typeof path()[0] === 'number' : depth === 2 && path()[0] === 'todos')
-      lines.push(line + 1);
-  }
-  function open(
-    _offset: number,
-    _length: number,
-    line: number,
-    _column: number,
-    path: () => (string | number)[],
-  ): void {
-    start(line, path);
+  let itemDepth: number | undefined;
+  let isInList = false;
+
+  function open(start: number, _length: number, line: number): void {
+    if (isInList && depth === itemDepth)
+      assertFew(places.push({ start, end: start, line: line + 1 }), line + 1);
     if (++depth > MAX_DEPTH) throw mistake(line + 1, `It is nested more than ${MAX_DEPTH} levels deep.`);
   }
-  const close = (): number => depth--;
+  function close(offset: number, length: number): void {
+    if (depth-- === itemDepth) isInList = false;
+    const last = places.at(-1);
+    if (isInList && last) last.end = offset + length;
+  }
   const visitor: JSONVisitor = {
     onObjectBegin: open,
-    onArrayBegin: open,
+    onArrayBegin(offset, length, line, _column, path) {
+      open(offset, length, line);
+      if (depth === 1 || (depth === 2 && path()[0] === 'todos')) [itemDepth, isInList] = [depth, true];
+    },
     onObjectEnd: close,
     onArrayEnd: close,
-    onLiteralValue(value, offset, length, line, _column, path) {
-      start(line, path);
+    onLiteralValue(value, offset, length, line) {
+      open(offset, length, line);
+      close(offset, length);
       if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
       throw mistake(
         line + 1,
@@ -102,11 +109,9 @@ function itemsOf(text: string): { item: unknown; line: number }[] {
       );
     },
   };
-  const root = walkJson(text, visitor, mistake);
-  const items = isObject(root) ? root.todos : root;
-  if (!Array.isArray(items))
-    throw mistake(1, 'The file must be an array of todos, or an object with a "todos" array.');
-  return items.map((item, index) => ({ item, line: lines[index] ?? 1 }));
+  walkJson(text, visitor, mistake);
+  if (itemDepth) return places;
+  throw mistake(1, 'The file must be an array of todos, or an object with a "todos" array.');
 }
 
 /** An imported todo goes out under the id that it came with, unless another todo has that id. */
