@@ -1,4 +1,5 @@
 import type { JSONRPCMessage, JSONRPCRequest, RequestId } from '@modelcontextprotocol/server';
+import { InFlight } from '../core/in-flight.ts';
 import type { Caller } from '../core/service.ts';
 import type { Dispatcher, Origin, Sink } from './dispatcher.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -32,7 +33,7 @@ export class Connection {
   readonly #origin: Origin;
   readonly #send: (text: string) => void;
   readonly #revision: string;
-  readonly #inFlight = new Map<RequestId, { dispatcher: Dispatcher; ticket: number | undefined }>();
+  readonly #inFlight = new InFlight<RequestId, { dispatcher: Dispatcher; ticket: number | undefined }>();
   #legacy: LegacyServer | undefined;
 
   /** `send` takes the messages that belong to no request, and is the default place for the others. */
@@ -65,7 +66,7 @@ export class Connection {
       this.#endpoint.servers.delete(this.#legacy);
       await this.#legacy.close();
     }
-    for (const id of [...this.#inFlight.keys()]) this.#cancel(id);
+    for (const id of this.#inFlight.keys()) this.#cancel(id);
   }
 
   /** Only 2025-03-26 has batches. */

@@ -6,6 +6,7 @@ import type {
   Transport,
   TransportSendOptions,
 } from '@modelcontextprotocol/server';
+import { InFlight } from '../core/in-flight.ts';
 import type { Caller } from '../core/service.ts';
 import { type Outgoing, Rejection, SERVER_ERROR } from './messages.ts';
 
@@ -42,7 +43,7 @@ export interface Exchange {
 export class Dispatcher implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
-  readonly #exchanges = new Map<RequestId, Exchange>();
+  readonly #exchanges = new InFlight<RequestId, Exchange>();
   readonly #sendUnrelated: ((message: JSONRPCMessage) => void) | undefined;
   #lastTicket = 0;
   #isDispatching = false;
@@ -97,7 +98,7 @@ export class Dispatcher implements Transport {
 
   async close(): Promise<void> {
     const reason = 'The connection was closed before the call finished. Whether it took effect is unknown.';
-    for (const ticket of [...this.#exchanges.keys()]) this.cancel(ticket, reason);
+    for (const ticket of this.#exchanges.keys()) this.cancel(ticket, reason);
     this.onclose?.();
   }
 }

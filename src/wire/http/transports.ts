@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { InFlight } from '../../core/in-flight.ts';
 import { isObject } from '../../core/json.ts';
 import type { Caller } from '../../core/service.ts';
 import { ASSUMED_REVISION, Connection, SHUTTING_DOWN } from '../connection.ts';
@@ -26,7 +27,8 @@ export class HttpTransports {
   readonly #endpoint: Endpoint;
   readonly #sessions: Sessions;
   readonly #replicas: Replicas | undefined;
-  readonly #open = new Set<Responder>();
+  readonly #open = new InFlight<number, Responder>();
+  #responses = 0;
   readonly #ticker: NodeJS.Timeout;
 
   constructor(endpoint: Endpoint, limits: SessionLimits, shared: SessionStore | undefined) {
@@ -34,7 +36,7 @@ export class HttpTransports {
     this.#sessions = new Sessions(endpoint, limits);
     this.#replicas = shared && new Replicas(shared, this.#sessions, endpoint.backend.log);
     this.#ticker = setInterval(() => {
-      for (const responder of this.#open) responder.tick();
+      for (const number of this.#open.keys()) this.#open.get(number)?.tick();
       this.#sessions.expire();
     }, TICK_MS).unref();
   }
@@ -190,9 +192,10 @@ export class HttpTransports {
 
   #respond(response: ServerResponse, isModern: boolean, onClose?: () => void): Responder {
     const responder = new Responder(response, isModern);
-    this.#open.add(responder);
+    const number = ++this.#responses;
+    this.#open.set(number, responder);
     response.on('close', () => {
-      this.#open.delete(responder);
+      this.#open.delete(number);
       onClose?.();
     });
     return responder;
