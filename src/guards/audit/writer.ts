@@ -108,7 +108,11 @@ export class AuditWriter {
     if (entries.length === 0) return;
     try {
       const db = await store.open(auditSchema);
-      const last = await db.transaction().execute((transaction) => this.#insert(transaction, entries));
+      const last = await db.transaction().execute(async (transaction) => {
+        // Nobody waits for the others.
+        if (entries.length === waiting.length) await store.skipSync(transaction);
+        return this.#insert(transaction, entries);
+      });
       if (this.#lost > 0) log.error('Records of the audit log were lost', { count: this.#lost });
       [this.#isFailing, this.#lost] = [false, 0];
       this.#pruneIfDue(db, last);
