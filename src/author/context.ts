@@ -28,7 +28,6 @@ export interface Context {
 
 // Members are made on first use, since most handlers touch none of them.
 export class CallContext implements Context {
-  readonly signal: AbortSignal;
   readonly caller: Caller;
   readonly can: Abilities;
   readonly #call: Call<Method>;
@@ -36,12 +35,15 @@ export class CallContext implements Context {
   readonly #round: Round;
 
   constructor(call: Call<Method>, server: string, round = new Round(call, '')) {
-    this.signal = call.signal;
     this.caller = call.caller;
     this.can = call.client.can;
     this.#call = call;
     this.#server = server;
     this.#round = round;
+  }
+
+  get signal(): AbortSignal {
+    return this.#call.signal;
   }
 
   get ask(): Ask {

@@ -103,7 +103,7 @@ export interface Call<M extends Method> {
   requestId?: string | undefined;
   /** Backs `ctx.state`. */
   state?: StateStore | undefined;
-  /** Tells outer guards that the call has passed all the guards, and its work begins. */
+  /** Tells outer guards that the call has passed all the guards, and its work begins. Throws if it was stopped. */
   onStart?: (() => void) | undefined;
   /** Set on the call that runs an accepted job, with what the tool's `beforeJob` gave. */
   job?: { prepared: Json | undefined } | undefined;

@@ -16,8 +16,7 @@ class Slots {
   }
 
   /** Gives a promise only when the call has to wait. */
-  take(signal: AbortSignal, { concurrency, queue }: Rules): Promise<void> | undefined {
-    signal.throwIfAborted();
+  take(call: { signal: AbortSignal }, { concurrency, queue }: Rules): Promise<void> | undefined {
     this.#limit = concurrency;
     this.#admit();
     if (this.#running < concurrency) {
@@ -31,6 +30,8 @@ class Slots {
         code: 'server_busy',
       });
     }
+    const { signal } = call;
+    signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const enter = (): void => {
         signal.removeEventListener('abort', leave);
@@ -69,7 +70,7 @@ export function concurrency(rulesFor: RulesFor): Middleware {
     const slots = servers.get(name) as Slots;
     let hasSlot = false;
     try {
-      const turn = slots.take(call.signal, rulesFor(destination));
+      const turn = slots.take(call, rulesFor(destination));
       if (turn) await turn;
       hasSlot = true;
       call.onStart?.();

@@ -55,6 +55,26 @@ describe.each(ERAS)('timeout (%s)', (era) => {
     });
   });
 
+  test.each(['timed out', 'was cancelled'])(
+    'a signal first read after the call %s is aborted',
+    async (how) => {
+      let context: { signal: AbortSignal };
+      const run = (_given, given) => {
+        context = given;
+        return new Promise(() => {});
+      };
+      const client = await open(serverOf({ work: reading(run) }), { era });
+      const pass = takeClock();
+      const cancel = new AbortController();
+      call(client, 'work', {}, { ...PATIENT, signal: cancel.signal }).catch(() => {});
+      await until(() => context);
+      if (how === 'timed out') await pass(30_000);
+      else cancel.abort();
+      await client.listTools();
+      expect(context.signal.aborted).toBe(true);
+    },
+  );
+
   test('progress extends it, up to the hard limit', async () => {
     const { calls, work } = endless();
     const client = await open(serverOf({ work }), { era, guards: { policy: { maxTimeout: '2m' } } });
