@@ -1,3 +1,4 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { conformer } from '../core/conform.ts';
 import { ToolError, UsageError } from '../core/errors.ts';
 import { portableSchema } from '../core/portable-schema.ts';
@@ -6,7 +7,8 @@ import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../c
 /** The arguments of a tool or a prompt: what is published, and how a call's are read. */
 export interface Input {
   published: JsonSchema & { type: 'object' };
-  read(given: Record<string, unknown> | undefined): Promise<unknown>;
+  /** Gives a promise only where the schema does. */
+  read(given: Record<string, unknown> | undefined): unknown;
 }
 
 const NO_INPUT: JsonSchema = { type: 'object', properties: {} };
@@ -24,15 +26,21 @@ export function prepareInput(schema: Schema | undefined, owner: string): Input {
 
   return {
     published: { properties: {}, ...portable, type: 'object' },
-    async read(given) {
+    read(given) {
       const { value, problems } = conform(given ?? {});
-      const checked = schema ? await schema['~standard'].validate(value) : { value };
-      if (!checked.issues && problems.length === 0) return checked.value;
-      const all = [...problems, ...describeIssues(checked.issues ?? [])];
-      throw new ToolError(`Invalid arguments. ${all.join(' ')}`, {
-        hint: 'Nothing was done; correct them and try again.',
-        code: 'invalid_arguments',
-      });
+      const checked = schema ? schema['~standard'].validate(value) : { value };
+      return checked instanceof Promise
+        ? checked.then((late) => accepted(late, problems))
+        : accepted(checked, problems);
     },
   };
+}
+
+function accepted(checked: StandardSchemaV1.Result<unknown>, problems: string[]): unknown {
+  if (!checked.issues && problems.length === 0) return checked.value;
+  const all = [...problems, ...describeIssues(checked.issues ?? [])];
+  throw new ToolError(`Invalid arguments. ${all.join(' ')}`, {
+    hint: 'Nothing was done; correct them and try again.',
+    code: 'invalid_arguments',
+  });
 }

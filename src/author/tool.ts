@@ -85,7 +85,7 @@ function prepareTool<I extends Schema | undefined, O extends Schema | undefined,
   const output = prepareOutput(options.output, owner);
   const idempotent = effect === 'read' || options.idempotent === true;
   const readArguments = (call: Call<'tools/call'>) =>
-    input.read(call.params.arguments) as Promise<Arguments<I>>;
+    input.read(call.params.arguments) as Arguments<I> | Promise<Arguments<I>>;
   const prepare = async (args: Arguments<I>, context: Context): Promise<P | undefined> =>
     beforeJob && context.ask.once('beforeJob', () => beforeJob(args, context));
   const ownTimeout = timeout === undefined ? undefined : { timeout: milliseconds(timeout) };

@@ -1,8 +1,10 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 
+export const HAS_ALL_BLOCKS = '2025-06-18';
+
 /** Recasts a block that an early revision lacks, since its clients would reject the whole result. */
 export function contentFor(revision: string, block: ContentBlock): ContentBlock {
-  if (block.type === 'resource_link' && revision < '2025-06-18') {
+  if (block.type === 'resource_link' && revision < HAS_ALL_BLOCKS) {
     return {
       type: 'text',
       text: [`Resource ${block.name}: ${block.uri}`, block.description ?? []].flat().join('\n'),

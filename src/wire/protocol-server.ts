@@ -3,6 +3,7 @@ import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
   type ClientCapabilities,
+  type ContentBlock,
   type Implementation,
   type JSONRPCMessage,
   type jsonSchemaValidator,
@@ -29,7 +30,7 @@ import { ABILITIES, abilitiesOf } from './abilities.ts';
 import { Dispatcher, type Exchange } from './dispatcher.ts';
 import { HEADER_MISMATCH, LEGACY_REVISIONS, MISSING_CAPABILITY, MODERN_REVISION } from './messages.ts';
 import { argumentHeaderProblem } from './mirrored-headers.ts';
-import { contentFor } from './older-content.ts';
+import { contentFor, HAS_ALL_BLOCKS } from './older-content.ts';
 import { ANSWER_TIME_MS, seal, unseal } from './sealed-state.ts';
 import { hasTasks } from './tasks/negotiation.ts';
 
@@ -145,10 +146,17 @@ export abstract class ProtocolServer extends Server {
       }
       const outcome = await service.handle<Method>(call);
       if (outcome.kind === 'input') return await this.#toQuestions(call, outcome);
-      const result =
-        this.#revision === MODERN_REVISION ? outcome.result : await this.#toLegacy(call, outcome.result);
-      if (call.method !== 'tools/call' || !result._meta) return result;
-      return await this.replyAboutJob(call, result as Result<'tools/call'>, context);
+      const recast = this.#withOlderContent(call.method, outcome.result);
+      if (call.method !== 'tools/call') return recast;
+      let result = recast as Result<'tools/call'>;
+      if (this.#revision !== MODERN_REVISION && result.structuredContent !== undefined) {
+        const { tool } = await service.locate(call);
+        result = this.projectCallToolResult(
+          { ...result, content: result.content ?? [] },
+          tool?.definition.outputSchema,
+        );
+      }
+      return result._meta ? await this.replyAboutJob(call, result, context) : result;
     } catch (error) {
       throw this.toProtocolError(error);
     }
@@ -227,23 +235,16 @@ export abstract class ProtocolServer extends Server {
     return { resultType: 'input_required', inputRequests: requests, ...(state && { requestState: state }) };
   }
 
-  async #toLegacy(call: AnyCall, result: Result<Method>): Promise<Result<Method>> {
-    if (call.method === 'prompts/get') {
-      const { messages, ...rest } = result as Result<'prompts/get'>;
-      return {
-        ...rest,
-        messages: messages.map((each) => ({ ...each, content: contentFor(this.#revision, each.content) })),
-      };
-    }
-    if (call.method !== 'tools/call') return result;
-    const given = result as Result<'tools/call'>;
-    const recast = {
-      ...given,
-      content: (given.content ?? []).map((block) => contentFor(this.#revision, block)),
-    };
-    if (given.structuredContent === undefined) return recast;
-    const { tool } = await this.backend.service.locate(call);
-    return this.projectCallToolResult(recast, tool?.definition.outputSchema);
+  /** Recasts the blocks that an early revision lacks. */
+  #withOlderContent(method: Method, result: Result<Method>): Result<Method> {
+    const revision = this.#revision;
+    if (revision >= HAS_ALL_BLOCKS) return result;
+    const recast = (block: ContentBlock): ContentBlock => contentFor(revision, block);
+    if (method === 'tools/call')
+      return { ...result, content: ((result as Result<typeof method>).content ?? []).map(recast) };
+    if (method !== 'prompts/get') return result;
+    const { messages } = result as Result<typeof method>;
+    return { ...result, messages: messages.map((each) => ({ ...each, content: recast(each.content) })) };
   }
 
   protected toProtocolError(error: unknown): ProtocolError {
