@@ -36,7 +36,7 @@ export interface HttpReply {
   body: Buffer;
 }
 
-export interface HttpClient {
+interface HttpClient {
   /**
    * Gives a reply of any status. Reads are retried here, so no error is marked `retryable`.
    * No error quotes more of a URL than its host, since a key may be in the rest.
