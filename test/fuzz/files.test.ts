@@ -9,6 +9,7 @@ import { clip } from '../../src/servers/project/page.ts';
 import { configText } from '../../src/servers/project/sandbox/git-folder.ts';
 import { sortInSlices } from '../../src/servers/project/slices.ts';
 import { nameFilter } from '../../src/servers/workspace/glob.ts';
+import { occurrences } from '../../src/servers/workspace/occurrences.ts';
 import { plainArgv } from '../../src/servers/workspace/plain-argv.ts';
 import { replaceText } from '../../src/servers/workspace/splice.ts';
 import { has, isWindows, openWorkspace } from '../servers/workspace/support.ts';
@@ -53,11 +54,53 @@ test('a pattern is used or refused, and ripgrep is never told to skip a name tha
     const names = paths
       .filter((path) => !path.endsWith('/') && filter.matches(path))
       .map((path) => path.split('/').at(-1));
-    if (filter.part) narrowed += names.length;
-    return names.every((name) => name.toLowerCase().includes(filter.part.toLowerCase()));
+    if (!filter.parts.includes('')) narrowed += names.length;
+    return names.every((name) =>
+      filter.parts.some((part) => name.toLowerCase().includes(part.toLowerCase())),
+    );
   });
   fc.assert(property, { seed, numRuns });
   expect(narrowed).toBeGreaterThan(1000);
+});
+
+test('a glob matches as its plain translation does, also on names that would stall that', () => {
+  const name = (pieces) => textOf(pieces, 4).filter((text) => !text.includes('**'));
+  const glob = fc.array(fc.oneof(name(['a', 'B', '*', '*', '?', '[ab]', '[!a]']), fc.constant('**')), {
+    minLength: 1,
+    maxLength: 4,
+  });
+  const paths = fc
+    .sample(fc.array(name([...'aAb中']), { minLength: 1, maxLength: 4 }), { seed, numRuns: 100 })
+    .map((names) => names.join('/'));
+  const property = fc.property(glob, (names) => {
+    const plain = (each) =>
+      `${each.replace(/[*?]/g, (sign) => (sign === '*' ? '[^/]*' : '[^/]')).replaceAll('[!', '[^/')}/`;
+    const source = names.map((each, at) =>
+      each === '**' ? `(?:[^/]+/)${at === names.length - 1 ? '+' : '*'}` : plain(each),
+    );
+    const expected = new RegExp(`^${source.join('')}$`, 'i');
+    expect(paths.filter(nameFilter(`./${names.join('/')}`, '.', '/shop').matches)).toEqual(
+      paths.filter((path) => expected.test(`${path}/`)),
+    );
+  });
+  fc.assert(property, { seed, numRuns: 300 });
+  const long = Array(10).fill('a'.repeat(250)).join('/');
+  expect(nameFilter(`${'**/*a*a*a*a*a*/'.repeat(5)}*a*a*a*a*a*b`, '.', '/shop').matches(long)).toBe(false);
+});
+
+test('every occurrence of a text is found, also in a repetitive file', async () => {
+  const text = (length) => textOf(['a', 'ab', 'b', 'a'.repeat(40)], length);
+  const property = fc.asyncProperty(text(20), text(3), fc.boolean(), async (file, wanted, mayOverlap) => {
+    const expected = [...file.matchAll(new RegExp(mayOverlap ? `(?=${wanted})` : wanted, 'g'))];
+    expect(await occurrences(file, wanted, { most: 1000, mayOverlap })).toEqual(
+      expected.map(({ index }) => index),
+    );
+  });
+  await fc.assert(property, { seed, numRuns: 500 });
+  const run = 'x'.repeat(200_000);
+  expect(
+    await occurrences(`${run.repeat(10)}y${run}`, `${run}y${run}`, { most: 2, mayOverlap: true }),
+  ).toEqual([1_800_000]);
 });
 
 test('replacing agrees with a plain replace, whichever line endings the file has', async () => {

@@ -11,7 +11,7 @@ import { readStatus } from './status.ts';
 
 const ANY_CHANGE_HOOKS = ['post-index-change', 'reference-transaction'];
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit', ...ANY_CHANGE_HOOKS];
-const NAMES = ['diff', '--name-only', '-z', '--no-renames', '--no-relative', '--ignore-submodules=dirty'];
+const DIFF = ['diff', '--no-renames', '--no-relative', '--ignore-submodules=dirty'];
 
 const named = (paths: string[]): string => clip(paths.slice(0, 1500).join(', '), 3000);
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
@@ -93,7 +93,7 @@ export async function planCommit(
   repository: Repository,
   { message }: { message: string },
 ): Promise<GitChange> {
-  const staged = await repository.list([...NAMES, '--cached'], NUL);
+  const staged = await repository.list([...DIFF, '--name-only', '-z', '--cached'], NUL);
   if (staged.length === 0 && !(await repository.find('MERGE_HEAD'))) {
     throw new ToolError('Nothing is staged, so there is nothing to commit.', {
       hint: 'Stage changes with git_add first.',
@@ -164,16 +164,19 @@ export async function planSwitch(
     ? { target: startPoint ? await repository.commit(startPoint) : head }
     : await findBranch(repository, branch);
   const base = head ?? (await repository.emptyTree());
-  const changed = target ? await repository.list([...NAMES, base, target], NUL) : [];
-  const outside = await filterInSlices(changed, (path) => repository.fromTop(path) === undefined);
+  const changed = target ? await repository.changedFiles(DIFF, [base, target]) : [];
+  const [outside, guarded]: [string[], string[]] = [[], []];
+  await forEachInSlices(changed, ({ names: [name = ''], isSecret }) => {
+    const path = repository.fromTop(name);
+    if (path === undefined) outside.push(name);
+    else if (isSecret || repository.rules(path)) guarded.push(path);
+  });
   if (outside.length > 0) {
     throw new ToolError(`Switching would change files outside the workspace: ${named(outside)}.`, {
       hint: 'Ask the user to switch.',
       code: 'outside_workspace',
     });
   }
-  const within = (path: string): string => repository.fromTop(path) as string;
-  const guarded = (await filterInSlices(changed, (path) => repository.rules(within(path)))).map(within);
   return {
     concern: guarded.length > 0 ? `Switching changes protected files: ${named(guarded)}.` : undefined,
     approved: guarded.map((path) => join(repository.project.root, path)),

@@ -1,10 +1,8 @@
 import { ToolError } from '../../core/errors.ts';
 import { clip, LinePage } from '../project/page.ts';
 import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
-import { assertAllowed } from '../project/project.ts';
 import { forEachInSlices } from '../project/slices.ts';
 import type { Repository } from './repository.ts';
-import { NUL } from './runner.ts';
 
 interface DiffArguments {
   path?: string | undefined;
@@ -85,8 +83,8 @@ export async function blame(
   args: { path: string; ref?: string | undefined; offset: number; limit: number },
 ): Promise<string> {
   const { path } = await repository.project.check(args.path, 'read');
-  assertShown(repository, path);
   const version = args.ref ? [await repository.commit(args.ref)] : [];
+  for (const commit of version) await repository.assertShown(commit, path);
   const hideKeys = await keysIn(repository, [version], [`:(literal)${path}`]);
   const options = [
     '--line-porcelain',
@@ -118,11 +116,6 @@ export async function blame(
   return page.lines.join('\n') || 'The file is empty.';
 }
 
-/** What is a harmless folder today, such as a Python environment named .env, may once have been a file. */
-function assertShown(repository: Repository, path: string): void {
-  assertAllowed(path, repository.rules(path, 'file'), 'read');
-}
-
 /** The day on the author's own clock, as git_log gives it. */
 function authorDate(fields: Map<string, string>): string {
   const zone = Number(fields.get('author-tz'));
@@ -132,14 +125,7 @@ function authorDate(fields: Map<string, string>): string {
 
 async function showFile(repository: Repository, id: string, file: string, offset: number): Promise<string> {
   const path = await repository.pathspec(file);
-  const [entry] = await repository.list(['ls-tree', '--full-name', id, '--', path]);
-  if (!entry?.includes(' blob ')) {
-    throw new ToolError(`${file} is not a file in that commit.`, {
-      hint: 'git_show with stat lists what a commit changed.',
-      code: 'not_found',
-    });
-  }
-  assertShown(repository, path.slice('./'.length));
+  await repository.assertShown(id, path.slice('./'.length));
   const hideKeys = await keysIn(repository, [[id]], [`:(literal)${path}`]);
   const { lines, next } = await pageOf([repository.stream(['cat-file', 'blob', `${id}:${path}`])], offset);
   if (lines.some((line) => line.includes('\0')))
@@ -154,17 +140,15 @@ async function changes(
   { path, stat, offset }: DiffArguments,
 ): Promise<string> {
   const scope = await repository.pathspec(path || '.');
-  const fields = await repository.list([...DIFF, '--name-status', '-z', ...sides, '--', scope], NUL);
   const hidden: string[] = [];
-  let [hasShown, count] = [false, 0];
-  let names: string[] = [];
-  await forEachInSlices(fields, (field) => {
-    if (names.length === count) [names, count] = [[], /^[RC]/.test(field) ? 2 : 1];
-    else if (names.push(field) === count) {
-      if (names.some((name) => repository.hides(name))) hidden.push(...names);
+  let hasShown = false;
+  await forEachInSlices(
+    await repository.changedFiles(DIFF, [...sides, '--', scope]),
+    ({ names, isSecret }) => {
+      if (isSecret || names.some((name) => repository.hides(name))) hidden.push(...names);
       else hasShown = true;
-    }
-  });
+    },
+  );
   // A name that is not UTF-8 cannot be passed back to git, so its odd bytes become wildcards.
   const exclusions = hidden.map(
     (name) => `:(exclude)${name.replace(/[*?[\\]/g, '\\$&').replaceAll('\ufffd', '*')}`,

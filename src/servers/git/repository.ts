@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
 import { ToolError } from '../../core/errors.ts';
-import type { Project } from '../project/project.ts';
+import { assertAllowed, type Project } from '../project/project.ts';
 import { inside, realPathOf } from '../project/real-path.ts';
-import { Git, gitError } from './runner.ts';
+import { knownSecrets } from '../project/sandbox/history.ts';
+import { forEachInSlices } from '../project/slices.ts';
+import { Git, gitError, NUL } from './runner.ts';
 
 /** The repository that the root is in, for one call. */
 export class Repository extends Git {
@@ -56,6 +58,41 @@ export class Repository extends Git {
   /** A path from the top of the work tree, as seen from the root; `undefined` when it is outside. */
   fromTop(path: string): string | undefined {
     return path.startsWith(this.prefix) ? path.slice(this.prefix.length) : undefined;
+  }
+
+  /** Each file that `git diff` compares: its one or two names, and whether either side is a protected file's content. */
+  async changedFiles(diff: string[], rest: string[]): Promise<{ names: string[]; isSecret: boolean }[]> {
+    const [fields, secrets] = await Promise.all([
+      this.list([...diff, '--raw', '--no-abbrev', '-z', ...rest], NUL),
+      this.#knownSecrets(),
+    ]);
+    const files: { names: string[]; isSecret: boolean }[] = [];
+    let namesToCome = 0;
+    await forEachInSlices(fields, (field) => {
+      if (namesToCome-- > 0) return void files.at(-1)?.names.push(field);
+      const [, , before = '', after = '', status = ''] = field.split(' ');
+      files.push({ names: [], isSecret: secrets.has(before) || secrets.has(after) });
+      namesToCome = /^[RC]/.test(status) ? 2 : 1;
+    });
+    return files;
+  }
+
+  /** Refuses what is not a file in this commit, or is protected there. */
+  async assertShown(commit: string, path: string): Promise<void> {
+    // What is a harmless folder today, such as a Python environment named .env, may once have been a file.
+    assertAllowed(path, this.rules(path, 'file'), 'read');
+    const [entry = ''] = await this.list(['ls-tree', '--full-name', commit, '--', `./${path}`]);
+    const [, type, id = ''] = entry.split(/\s/);
+    if ((await this.#knownSecrets()).has(id)) assertAllowed(path, 'secret', 'read');
+    if (type === 'blob') return;
+    throw new ToolError(`${path} is not a file in that commit.`, {
+      hint: 'git_show with stat lists what a commit changed.',
+      code: 'not_found',
+    });
+  }
+
+  #knownSecrets(): Promise<Set<string>> {
+    return knownSecrets(this.project, this.gitFolders[0] as string);
   }
 
   /** What a first commit is compared with. */

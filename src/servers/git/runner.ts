@@ -28,9 +28,13 @@ const PLAIN: Setting[] = [
   ['maintenance.auto', 'false'],
   ['safe.bareRepository', 'explicit'],
 ];
-/** No transport is allowed, so a partial clone cannot start the program that its config names for fetching. */
+/**
+ * No transport is allowed, so a partial clone cannot start the program that its config names for fetching. A
+ * replacement could put a protected file behind a harmless name.
+ */
 export const GIT_ENV = {
   GIT_ALLOW_PROTOCOL: 'none',
+  GIT_NO_REPLACE_OBJECTS: '1',
   GIT_OPTIONAL_LOCKS: '0',
   GIT_TERMINAL_PROMPT: '0',
   LANGUAGE: 'en',
@@ -122,7 +126,7 @@ export class Git {
       });
     }
     const signing = Object.fromEntries(SIGNING_VARIABLES.map((name) => [name, process.env[name]]));
-    const place = gitFolder ? ['--git-dir=.', '--work-tree=.', '--no-replace-objects'] : [];
+    const place = gitFolder ? ['--git-dir=.', '--work-tree=.'] : [];
     this.rules = rules;
     this.#launch = {
       argv: [program, '--no-pager', ...place],

@@ -42,7 +42,7 @@ export async function completePath(project: Project, typed: string, signal: Abor
   const part = fold(typed.replaceAll('\\', '/').replace(/^\.\//, ''));
   const { files } = await listFiles(project, signal, {
     matches: (path) => fold(path).includes(part),
-    part: '',
+    parts: [''],
   });
   const [starting, holding]: [string[], string[]] = [[], []];
   await forEachInSlices(files, (path) => (fold(path).startsWith(part) ? starting : holding).push(path));

@@ -5,7 +5,7 @@ import { inSlices } from '../project/slices.ts';
 import { sharedEnds } from './splice.ts';
 
 const CONTEXT_LINES = 3;
-const MAX_COMPARED_LENGTH = 1_000_000;
+const MAX_COMPARED_LENGTH = 500_000;
 const MAX_CHANGED_LINES = 600;
 const LINE_WIDTH = 1000;
 

@@ -1,16 +1,16 @@
-import picomatch from 'picomatch';
 import { ToolError } from '../../core/errors.ts';
 import { fold } from '../project/protection.ts';
+import { globExpression } from './glob-expression.ts';
 
 /** Which files are wanted, whatever their case and Unicode form. */
 export interface NameFilter {
   /** Takes a path from the root. */
   matches(path: string): boolean;
-  /** Text that the name of each match holds, in some letter case, if that name is in ASCII. */
-  part: string;
+  /** The name of each match holds one of these, in some letter case, if that name is in ASCII. */
+  parts: string[];
 }
 
-const MAX_STARS = 5;
+const MAX_CHOICES = 64;
 
 const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 const longestWord = (text: string): string =>
@@ -23,7 +23,7 @@ const longestWord = (text: string): string =>
 export function nameFilter(pattern: string, folder: string, root: string): NameFilter {
   if (/[*?[{/\\]/.test(pattern)) return globFilter(pattern, folder, root);
   const wanted = fold(pattern.trim());
-  return { matches: (path) => fold(nameOf(path)).includes(wanted), part: longestWord(wanted) };
+  return { matches: (path) => fold(nameOf(path)).includes(wanted), parts: [longestWord(wanted)] };
 }
 
 /** Tests paths under `folder`. ripgrep's own globs would bring ignored files back. */
@@ -36,21 +36,33 @@ export function globFilter(given: string, folder: string, root: string): NameFil
     .normalize()
     .replace(/\/$/, '/**')
     .replace(/^\.?\//, '');
-  const isOdd = (name: string): boolean => name === '..' || name.split(/\*+/).length > MAX_STARS + 1;
-  if (/^!?$/.test(glob) || glob.split('/').some(isOdd)) {
+  const isNegated = glob.startsWith('!');
+  const choices = withoutBraces(glob.slice(Number(isNegated)));
+  if (/^!?$/.test(glob) || glob.split('/').includes('..') || choices.length > MAX_CHOICES) {
     throw new ToolError(`${JSON.stringify(given)} is not a pattern that can be used.`, {
-      hint: `Give a glob such as *.py or src/**/*.ts, without "..", and with at most ${MAX_STARS} stars in a name.`,
+      hint: `Give a glob such as *.py or src/**/*.{ts,js}, without "..", and with at most ${MAX_CHOICES} choices.`,
     });
   }
-  const isNegated = glob.startsWith('!');
-  // picomatch would read these as in a regular expression; in (auth)/+page.ts they are letters.
-  const plain = glob.slice(Number(isNegated)).replace(/[()|+]/g, '\\$&');
-  const expression = picomatch.makeRe(plain, { dot: true, nocase: true, noextglob: true });
-  const fits = (text: string): boolean => expression.test(text.normalize());
+  const expressions = choices.map(globExpression);
+  const fits = (text: string): boolean => {
+    const path = `${text.normalize()}/`;
+    return expressions.some((expression) => expression.test(path));
+  };
   const matches = slashed.includes('/')
     ? (path: string) => fits(path) || (folder !== '.' && fits(path.slice(folder.length + 1)))
     : (path: string) => fits(nameOf(path));
-  if (isNegated) return { matches: (path) => !matches(path), part: '' };
-  const name = nameOf(glob.replace(/\{[^{}[/]*\}|\[\w+\]/g, '*'));
-  return { matches, part: /[[\]{}]/.test(name) ? '' : longestWord(name) };
+  if (isNegated) return { matches: (path) => !matches(path), parts: [''] };
+  const names = choices.map((choice) => nameOf(choice).replace(/\[.*\]/s, '*'));
+  return { matches, parts: names.map(longestWord) };
+}
+
+/** `a.{js,ts}` gives `a.js` and `a.ts`. It stops once there are too many. */
+function withoutBraces(glob: string): string[] {
+  const globs = [glob];
+  for (let at = 0; at < globs.length && globs.length <= MAX_CHOICES; ) {
+    const [, before, choices, after] = /^(.*?)\{([^{},]*,[^{}]*)\}(.*)$/s.exec(globs[at] as string) ?? [];
+    if (choices === undefined) at++;
+    else globs.splice(at, 1, ...choices.split(',').map((choice) => before + choice + after));
+  }
+  return globs;
 }

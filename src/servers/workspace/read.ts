@@ -8,7 +8,7 @@ import { keyHider } from '../project/private-keys.ts';
 import type { Place, Project } from '../project/project.ts';
 import { binaryType, textType, typeByContent } from './mime.ts';
 import { bytesAt, withFile } from './open.ts';
-import { decode, formatOf, SAMPLE_BYTES } from './text.ts';
+import { BARE_CR_NOTE, decode, formatOf, hasBareCr, SAMPLE_BYTES } from './text.ts';
 import { type Range, readPage } from './text-page.ts';
 import { fileUri } from './uri.ts';
 
@@ -28,7 +28,8 @@ export async function readFile(
     const format = typeByContent(sample) ? undefined : formatOf(sample, encoding);
     if (format) {
       const { text, note } = await readPage({ file, size, path: place.path, format, signal }, range);
-      return [{ type: 'text', text: note ? `${text}\n${note}` : text || '[The file is empty.]' }];
+      const parts = [text, hasBareCr(text) && text.slice(0, -1).includes('\r') && BARE_CR_NOTE, note];
+      return [{ type: 'text', text: parts.filter(Boolean).join('\n') || '[The file is empty.]' }];
     }
     const { data, mimeType } = await readBinary(place, file, size);
     if (typeByContent(data)?.startsWith('image/'))

@@ -18,6 +18,8 @@ const COMMON = [
   '--path-separator=/',
 ];
 const MAX_FILES = 500_000;
+/** Keeps a command line within the Windows limit. */
+const MAX_PART_LENGTH = 32;
 
 /** The lines that ripgrep prints, a batch at a time. Paths are relative to the root. */
 export async function* ripgrep(
@@ -54,12 +56,11 @@ export async function* ripgrep(
 
 /** Spares ripgrep the files that cannot match. A file type, unlike a glob, leaves ignored files ignored. */
 export function onlyNames(filter: NameFilter | undefined): string[] {
-  if (!filter?.part) return [];
-  const anyCase = filter.part.replace(
-    /[a-z]/gi,
-    (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`,
-  );
-  return [`--type-add=wanted:*${anyCase}*`, '--type-add=wanted:*[! -~]*', '--type=wanted'];
+  if (!filter || filter.parts.includes('')) return [];
+  const anyCase = (part: string): string =>
+    part.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  const globs = [...new Set(filter.parts)].map((part) => `*${anyCase(part.slice(0, MAX_PART_LENGTH))}*`);
+  return [...[...globs, '*[! -~]*'].map((glob) => `--type-add=wanted:${glob}`), '--type=wanted'];
 }
 
 /** The files that are not ignored and that `wanted` takes, sorted, and how many more are protected. */

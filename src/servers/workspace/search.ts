@@ -5,7 +5,7 @@ import { isHidden, type Project } from '../project/project.ts';
 import { globFilter } from './glob.ts';
 import { assertFile } from './open.ts';
 import { onlyNames, ripgrep } from './ripgrep.ts';
-import { formatOf } from './text.ts';
+import { BARE_CR_NOTE, formatOf, hasBareCr } from './text.ts';
 
 interface Search {
   pattern: string;
@@ -56,7 +56,8 @@ export async function searchFiles(project: Project, search: Search, signal: Abor
   hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
   const fits = hits.every((hit) => page.add(show(hit, hideKeys)));
   const note = '[Cut: there are more matches. Narrow the search with file_pattern or path, or raise limit.]';
-  return [...page.lines, ...(isCut || !fits ? [note] : [])].join('\n');
+  const notes = [page.lines.some(hasBareCr) && BARE_CR_NOTE, (isCut || !fits) && note];
+  return [...page.lines, ...notes.filter(Boolean)].join('\n');
 }
 
 async function findHits(

@@ -1,9 +1,12 @@
 import { setImmediate as pause } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.ts';
 import { forEachInSlices, inSlices, joinText } from '../project/slices.ts';
+import { occurrences } from './occurrences.ts';
+import { hasBareCr } from './text.ts';
 
 const MAX_REPLACEMENTS = 100_000;
 const MAX_NEW_CHARACTERS = 32_000_000;
+const MAX_EXPLAINED_LENGTH = 1_000_000;
 
 async function swap(text: string, from: string, to: string): Promise<string> {
   return text.includes(from) && from !== to
@@ -13,28 +16,27 @@ async function swap(text: string, from: string, to: string): Promise<string> {
 
 const toLf = (text: string): Promise<string> => swap(text, '\r\n', '\n');
 
+const crToLf = async (text: string): Promise<string> => swap(await toLf(text), '\r', '\n');
+
 /** Replaces literal text, whichever line endings it is given with. Every other character stays as it is. */
 export async function replaceText(
   text: string,
   edit: { oldText: string; newText: string; replaceAll: boolean; path: string },
 ): Promise<{ text: string; count: number }> {
-  const [flat, old] = [await toLf(text), await toLf(edit.oldText)];
-  const starts: number[] = [];
-  // Overlapping matches are as ambiguous as separate ones.
-  const step = edit.replaceAll ? old.length : 1;
-  for (
-    let at = flat.indexOf(old);
-    at >= 0 && starts.length <= MAX_REPLACEMENTS;
-    at = flat.indexOf(old, at + step)
-  ) {
-    starts.push(at);
+  if (hasBareCr(text)) {
+    const [oldText, newText] = [await crToLf(edit.oldText), await crToLf(edit.newText)];
+    const done = await replaceText(await crToLf(text), { ...edit, oldText, newText });
+    return { ...done, text: await swap(done.text, '\n', '\r') };
   }
+  const [flat, old] = [await toLf(text), await toLf(edit.oldText)];
+  // Overlapping matches are as ambiguous as separate ones.
+  const starts = await occurrences(flat, old, { most: MAX_REPLACEMENTS + 1, mayOverlap: !edit.replaceAll });
   const refuse = (count: string | number, hint: string): ToolError =>
     new ToolError(`oldText matches ${count} times in ${edit.path}.`, {
       hint: `Nothing was changed. ${hint}`,
       code: count === 0 ? 'no_match' : 'many_matches',
     });
-  if (starts.length === 0) throw refuse(0, whyNoMatch(flat, old));
+  if (starts.length === 0) throw refuse(0, await whyNoMatch(flat, old));
   if (starts.length * edit.newText.length > MAX_NEW_CHARACTERS) {
     throw refuse(starts.length, 'That would add too much text; use run_command for this.');
   }
@@ -47,6 +49,7 @@ export async function replaceText(
 
 /** New content for a file, with the line endings that it has. */
 export async function rewriteText(text: string, content: string): Promise<string> {
+  if (hasBareCr(text)) return swap(await toLf(content), '\n', '\r');
   if (!text.includes('\n')) return content;
   const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text);
   if (isMixed) return splice(text, [0], await toLf(text), await toLf(content));
@@ -103,9 +106,12 @@ export function sharedEnds(a: string, b: string): { head: number; tail: number }
   return { head, tail };
 }
 
-function whyNoMatch(text: string, old: string): string {
-  const squeeze = (each: string): string => each.normalize().replace(/\s+/g, '');
-  const isNear = text.length < 1_000_000 && squeeze(old) !== '' && squeeze(text).includes(squeeze(old));
-  const cause = isNear ? 'The file has it with other spaces, tabs, line breaks or accents. ' : '';
+async function whyNoMatch(text: string, old: string): Promise<string> {
+  if (text === '') return 'The file is empty; use write_file.';
+  const squeeze = async (each: string): Promise<string> =>
+    (await inSlices(each, (slice) => slice.normalize().replace(/\s+/g, ''))).join('');
+  const wanted = text.length < MAX_EXPLAINED_LENGTH ? await squeeze(old) : '';
+  const near = wanted ? await occurrences(await squeeze(text), wanted, { most: 1, mayOverlap: false }) : [];
+  const cause = near.length > 0 ? 'The file has it with other spaces, tabs, line breaks or accents. ' : '';
   return `${cause}Read the file again and copy the text exactly.`;
 }

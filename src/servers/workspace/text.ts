@@ -65,6 +65,14 @@ export function decodeLoosely(bytes: Buffer, { encoding }: Format): string {
   return iconv.decode(bytes, encoding, { stripBOM: false });
 }
 
+/** Whether lines end as on old Macs, and in Excel's "Macintosh CSV". */
+export function hasBareCr(text: string): boolean {
+  return !text.includes('\n') && text.includes('\r');
+}
+
+export const BARE_CR_NOTE =
+  '[A carriage return with no line feed, as old Macs write, does not count as the end of a line.]';
+
 export function newlineOf({ encoding }: Format): Buffer {
   return iconv.encode('\n', encoding);
 }

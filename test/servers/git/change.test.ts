@@ -109,6 +109,22 @@ echo fixed > a; git diff && git add -u`;
     ]).toEqual(['[protected]\n', 'hush', 'H .env\nH a', '']);
   });
 
+  test('cannot have a committed secret shown by giving it another name', async () => {
+    const { ok, refused, git, write } = await openRepository({ '.env': 'hush' });
+    git('branch', 'old');
+    const hook = 'git update-index --add --cacheinfo 100644 $(git rev-parse HEAD:.env) notes';
+    write({ '.git/hooks/pre-commit': `#!/bin/sh\n${hook}\n`, b: '' }, 0o755);
+    git('add', 'b');
+    await ok('git_commit', { message: 'second' });
+    expect(git('show', 'HEAD:notes')).toBe('hush');
+    expect((await ok('git_show', { ref: 'HEAD' })) + (await ok('git_diff'))).not.toContain('hush');
+    expect(await refused('git_show', { ref: 'HEAD:notes' })).toContain('protected');
+    expect(await refused('git_blame', { ref: 'HEAD', path: 'notes' })).toContain('protected');
+    git('switch', '--quiet', '--force', 'old');
+    await refused('git_switch', { branch: 'main' });
+    expect(git('branch', '--show-current')).toBe('old');
+  });
+
   test('cannot leave a link in .git for a later git to write through', async () => {
     const outside = tempFolder({ file: 'mine' });
     const { ok, git, write } = await openRepository({ a: '1' });

@@ -127,6 +127,15 @@ describe.skipIf(lacks('git', has('git', '--version')))('reading a repository', (
     for (const line of lines) expect(pieces.join()).not.toContain(line.slice(-20));
   });
 
+  test('nor one that a later page of a diff starts in', async () => {
+    const { pem, lines } = privateKey();
+    const { ok, commit } = await openRepository({ a: '' });
+    commit({ '0 部署.txt': pem, z: 'last' }, 'second');
+    const page = await ok('git_show', { ref: 'HEAD', offset: 20 });
+    expect(page).toMatch(/^\+\[masked.*\+last/s);
+    for (const line of lines) expect(page).not.toContain(line.slice(-20));
+  });
+
   test('shows nothing above a root that is a folder of the repository', async () => {
     const { ok, refused, write } = await openRepository(
       { 'app/a': 'in', other: 'beyond' },

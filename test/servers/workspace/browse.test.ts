@@ -63,6 +63,11 @@ describe('find_files and list_directory', () => {
     expect(await find('*.py', { offset: 1, path: 'src' })).toBe('src/main.py');
   });
 
+  test('find a name that is typed in full-width letters', async () => {
+    const { ok } = await openWorkspace({ 'ＲＥＡＤＭＥ.md': '', other: '' });
+    expect(await ok('find_files', { pattern: 'readme' })).toBe('ＲＥＡＤＭＥ.md');
+  });
+
   test('list a folder with sizes, and mark what is protected', async () => {
     const { ok } = await openWorkspace({ 'z/a': '', b: '12', '.env': 'hush' });
     expect(await ok('list_directory')).toBe('z/\n.env (protected)\nb (2 bytes)');

@@ -2,8 +2,10 @@ import {
   chmodSync,
   existsSync,
   linkSync,
+  mkdtempSync,
   readdirSync,
   readFileSync,
+  rmSync,
   statSync,
   symlinkSync,
   watch,
@@ -91,6 +93,16 @@ describe('edit_file', () => {
     expect(text('mixed')).toBe('a\r\nb\nc1\r\nc2\r\nd\n');
   });
 
+  test('keeps the bare carriage returns of an old Mac file, which read and search point out', async () => {
+    const { ok, text } = await openWorkspace({ mac: 'a\rb\rc\r' });
+    await ok('edit_file', { path: 'mac', oldText: 'a\nb', newText: 'a\nb1\nb2' });
+    expect(text('mac')).toBe('a\rb1\rb2\rc\r');
+    await ok('write_file', { path: 'mac', content: 'x\ny\n' });
+    expect(text('mac')).toBe('x\ry\r');
+    expect(await ok('read_file', { path: 'mac' })).toContain('carriage return');
+    expect(await ok('search_files', { pattern: 'y' })).toContain('carriage return');
+  });
+
   test('refuses to damage a GBK or binary file', async () => {
     const gbk = iconv.encode('名字 = 1\n', 'gbk');
     const { refused, bytes } = await openWorkspace({ gbk, bin: Buffer.from([49, 0, 2]) });
@@ -176,6 +188,23 @@ describe('undo', () => {
     expect([text('src/a.txt'), ...bytes('src/deep/b.bin')]).toEqual(['one\r\n', 0, 255]);
     expect(await refused('undo')).toContain('no change');
   });
+
+  test.skipIf(!existsSync('/dev/shm'))(
+    'brings back a deleted folder from a journal on another disk',
+    async () => {
+      const data = mkdtempSync('/dev/shm/mcpwright-');
+      vi.stubEnv('MCPWRIGHT_HOME', data);
+      onTestFinished(() => {
+        vi.unstubAllEnvs();
+        rmSync(data, { recursive: true });
+      });
+      const { ok, root, text } = await openWorkspace({ 'src/deep/a': 'one' });
+      await ok('delete_file', { path: 'src', recursive: true });
+      expect(readdirSync(root)).toEqual([]);
+      await ok('undo');
+      expect(text('src/deep/a')).toBe('one');
+    },
+  );
 
   test('finds a change by path or id, and can itself be undone', async () => {
     const { ok, text } = await openWorkspace({ a: 'a1', b: 'b1' });

@@ -1,14 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
 import { MiB } from '../../../core/limits.ts';
+import { VERSION } from '../../../core/version.ts';
 import { type Git, NUL } from '../../git/runner.ts';
 import { inside, statsOf } from '../real-path.ts';
 
 /** What is known of the protected files in one repository. Each look goes on from the last. */
 export interface Findings {
-  /** The commits whose history has been read, and where a shallow clone ended then. */
+  /** The commits whose history has been read, and the version of the rules and the ends of a shallow clone then. */
   tips: string[];
-  shallow: string;
+  basis: string;
   /** The blobs that hold protected files. */
   secrets: string[];
   /** Blobs that equal a protected file, and are committed under another name: a `.env` that is the example. */
@@ -17,7 +18,7 @@ export interface Findings {
   tracked: string[];
 }
 
-export const NO_FINDINGS: Findings = { tips: [], shallow: '', secrets: [], published: [], tracked: [] };
+export const NO_FINDINGS: Findings = { tips: [], basis: '', secrets: [], published: [], tracked: [] };
 
 const INDEX_ENTRY = /^(.) \d+ (\w+) \d\t(.*)$/s;
 const lines = (items: Iterable<string>): string => [...items].map((item) => `${item}\n`).join('');
@@ -46,8 +47,8 @@ export async function findCommittedSecrets(
   const unnamed = new Set(
     copies.filter((id) => !open.has(id) && !suspects.has(id) && !known.secrets.includes(id)),
   );
-  const shallow = await readFile(join(gitFolder, 'shallow'), 'utf8').catch(() => '');
-  const done = unnamed.size === 0 && shallow === known.shallow ? known.tips : [];
+  const basis = VERSION + (await readFile(join(gitFolder, 'shallow'), 'utf8').catch(() => ''));
+  const done = unnamed.size === 0 && basis === known.basis ? known.tips : [];
   const tips = await git.list(['rev-list', '--no-walk', '--all', '--reflog']);
   const walk = ['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', '--stdin'];
   for await (const batch of git.stream(walk, { input: lines([...tips, ...done.map((id) => `^${id}`)]) })) {
@@ -66,7 +67,7 @@ export async function findCommittedSecrets(
   const published = new Set([...known.published, ...[...copies, ...suspects].filter((id) => open.has(id))]);
   return {
     tips,
-    shallow,
+    basis,
     tracked,
     secrets: [...new Set([...known.secrets, ...found])],
     published: [...published],

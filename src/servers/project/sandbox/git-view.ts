@@ -1,6 +1,7 @@
 import { realpath, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { messageOf, ToolError } from '../../../core/errors.ts';
 import { digest } from '../../../core/json.ts';
 import { Git } from '../../git/runner.ts';
 import { codeOf } from '../file-errors.ts';
@@ -28,6 +29,7 @@ interface GitView {
   /** What is mounted in the place of what. Linux only. */
   swaps: [source: string, target: string][];
   env: Record<string, string>;
+  notes: string[];
 }
 
 /** What lets git work in the sandbox without showing a login, or its copies of protected files. */
@@ -40,6 +42,7 @@ export async function gitView(project: Project, scene: Scene, signal: AbortSigna
     configs,
     hiddenObjects: [],
     swaps: [],
+    notes: [],
     ...(await userConfig(project, scene, signal)),
   };
 
@@ -56,11 +59,13 @@ export async function gitView(project: Project, scene: Scene, signal: AbortSigna
     const gitFolder = (own.includes(folder) && own[0]) || folder;
     let history: CleanHistory | undefined;
     try {
-      if ((await realpath(packs)) !== packs) throw new Error(`${packs} is behind a link`);
+      if ((await realpath(packs)) !== packs) throw new Error('its packs are behind a link');
       history = await cleanHistory(project, { gitFolder, objects, secrets }, signal);
     } catch (error) {
       // A commit would put its objects in the empty folder that stands in, and lose them.
-      if (isWritable) throw error;
+      const problem = `The history in ${inside(project.root, folder) ?? folder} could not be cleared of protected files: ${messageOf(error)}`;
+      if (isWritable) throw new ToolError(problem, { hint: 'Nothing was run. Tell the user.', cause: error });
+      view.notes.push(`${problem}. So it was hidden from the command.`);
       view.hiddenObjects.push(objects);
     }
     if (!history) continue;

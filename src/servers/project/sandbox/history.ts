@@ -8,13 +8,13 @@ import {
   rename,
   rm,
   stat,
+  statfs,
   utimes,
   writeFile,
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { milliseconds } from '../../../core/duration.ts';
 import { digest } from '../../../core/json.ts';
-import { VERSION } from '../../../core/version.ts';
 import { Git, nulEnded } from '../../git/runner.ts';
 import { withLocks } from '../lock.ts';
 import type { Project } from '../project.ts';
@@ -59,14 +59,10 @@ export function cleanHistory(
   source: Source,
   signal: AbortSignal,
 ): Promise<CleanHistory | undefined> {
-  const { root, protect, settings, dataFolder } = project.site;
-  const key = digest([VERSION, root, source.gitFolder, [...new Set(protect)].sort(), settings.unprotect]);
-  const cache = join(dataFolder, 'history', key.slice(0, 16));
+  const cache = cacheOf(project, source.gitFolder);
   return withLocks([cache], signal, async () => {
     const stamp = await stampOf(source);
-    let state: State = await readFile(join(cache, 'state.json'), 'utf8')
-      .then(JSON.parse)
-      .catch(() => ({ ...NO_FINDINGS, packs: [] }));
+    let state = await load(cache);
     if (!stamp || stamp !== state.stamp) {
       state = {
         ...(await update(await Git.at(project, signal, source.gitFolder), source, cache, state)),
@@ -75,7 +71,7 @@ export function cleanHistory(
       // Without a data folder, a repository with no secrets can still be used.
       await save(cache, state).catch(() => {});
     }
-    if (state.secrets.length + state.tracked.length === 0) return undefined;
+    if (!needsCopies(state)) return undefined;
     const loose = state.secrets.map((id) => join(source.objects, id.slice(0, 2), id.slice(2)));
     const isThere = await Promise.all(loose.map(statsOf));
     return {
@@ -85,6 +81,18 @@ export function cleanHistory(
       looseSecrets: loose.filter((_, index) => isThere[index]),
     };
   });
+}
+
+/**
+ * The blobs that were kept from hooks. A hook can write the index and commits, and so could give one of them a
+ * harmless name.
+ */
+export async function knownSecrets(project: Project, gitFolder: string): Promise<Set<string>> {
+  return new Set((await load(cacheOf(project, gitFolder))).secrets);
+}
+
+function needsCopies({ secrets, tracked }: Findings): boolean {
+  return secrets.length + tracked.length > 0;
 }
 
 /** Changes whenever the repository gains an object or its index is written. Empty while it is being changed. */
@@ -98,7 +106,7 @@ async function stampOf({ gitFolder, objects }: Source): Promise<string> {
 async function update(git: Git, source: Source, cache: string, before: State): Promise<Omit<State, 'stamp'>> {
   const findings = await findCommittedSecrets(git, source.gitFolder, source.secrets, before);
   const { secrets, tracked } = findings;
-  if (secrets.length + tracked.length === 0) return { ...findings, packs: [] };
+  if (!needsCopies(findings)) return { ...findings, packs: [] };
 
   const copies = join(cache, 'objects', 'pack');
   const files = await readdir(join(source.objects, 'pack'));
@@ -140,6 +148,9 @@ async function copyPack(
   const draft = join(cache, 'draft');
   await rm(draft, { recursive: true, force: true });
   for (const folder of ['info', 'pack']) await mkdir(join(draft, folder), { recursive: true });
+  const [disk, { size }] = await Promise.all([statfs(draft), stat(join(objects, 'pack', `${name}.pack`))]);
+  if (disk.bavail * disk.bsize < 2 * size)
+    throw new Error("the data folder's disk is too full for a copy of it");
   if (isClean) {
     for (const file of [`${name}.pack`, `${name}.idx`]) {
       const [from, to] = [join(objects, 'pack', file), join(draft, 'pack', file)];
@@ -172,14 +183,26 @@ function copyIndex(git: Git, gitFolder: string, tracked: string[], cache: string
   });
 }
 
-/** Also clears away what was kept for repositories that have not changed for a week. */
+function cacheOf({ site }: Project, gitFolder: string): string {
+  const key = digest([site.root, gitFolder, [...new Set(site.protect)].sort(), site.settings.unprotect]);
+  return join(site.dataFolder, 'history', key.slice(0, 16));
+}
+
+async function load(cache: string): Promise<State> {
+  const state: State = await readFile(join(cache, 'state.json'), 'utf8')
+    .then(JSON.parse)
+    .catch(() => ({ ...NO_FINDINGS, stamp: '', packs: [] }));
+  const lacksCopies = needsCopies(state) && !(await statsOf(join(cache, 'objects')));
+  return lacksCopies ? { ...state, stamp: '', packs: [] } : state;
+}
+
+/** Also clears away the copies for repositories that have not changed for a week. */
 async function save(cache: string, state: State): Promise<void> {
   await mkdir(cache, { recursive: true, mode: 0o700 });
   await replace(join(cache, 'state.json'), (draft) => writeFile(draft, JSON.stringify(state)));
   for (const other of (await readdir(dirname(cache))).map((name) => join(dirname(cache), name))) {
     if (((await statsOf(other))?.mtimeMs ?? Date.now()) > Date.now() - KEPT_MS) continue;
-    await rm(join(other, 'state.json'), { force: true });
-    await rm(other, { recursive: true, force: true });
+    for (const name of ['objects', 'draft']) await rm(join(other, name), { recursive: true, force: true });
   }
 }
 

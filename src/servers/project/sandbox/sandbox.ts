@@ -88,7 +88,10 @@ export class Sandbox {
     });
     return {
       launch,
-      sweep: async () => setAside(project, before, await survey(project, root, gitFolders), approved),
+      sweep: async () => [
+        ...git.notes,
+        ...(await setAside(project, before, await survey(project, root, gitFolders), approved)),
+      ],
     };
   }
 
