@@ -1,16 +1,17 @@
-// Bundles the package into dist/. Libraries on the start-up path go into the bundle, which loads much
-// faster than their many files; the rest stay ordinary dependencies and load when first used.
+// Bundles the package into dist/, with the libraries that it uses: a bundle loads much faster than their many
+// files, and is a small part of their size. Left out are the dependencies that need files of their own.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { loadOnUse } from './lib/load-on-use.mjs';
+import { namedExports } from './lib/named-exports.mjs';
 import { wholeChunks } from './lib/whole-chunks.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const BUNDLED =
-  /^(@modelcontextprotocol\/(server|client)|@opentelemetry\/api|zod|commander|jsonc-parser|kysely|chrono-node)$/;
+/** These are installed as well, because the public types name theirs. */
+const BUNDLED = /^(@modelcontextprotocol\/(server|client)|zod|kysely)$/;
 
 const subpaths = Object.values(manifest.exports)
   .filter((target) => target.types)
@@ -35,6 +36,7 @@ const options = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  define: { __filename: 'import.meta.filename' },
   minifySyntax: true,
   minifyWhitespace: true,
   lineLimit: 200,
@@ -45,17 +47,21 @@ const options = {
 };
 const { metafile } = await build({ ...options, write: false });
 // What a server loads before it lists its tools, in the parts that other commands use without the rest.
+// What `serve()` imports must not share a part with targets, or every packed server would get the built-ins.
 const startUp = [
   Object.keys(metafile.inputs).filter((file) => file.startsWith('src/core/')),
   ['src/author/index.ts', 'src/gateway/index.ts', 'src/store/store.ts'],
-  ['src/toolchain/runtime.ts'],
-  ['src/cli/targets.ts', 'src/toolchain/open.ts', 'src/toolchain/process.ts'],
+  ['src/toolchain/runtime.ts', 'src/toolchain/process.ts'],
+  ['src/cli/targets.ts', 'src/toolchain/open.ts'],
   ['src/wire/stdout.ts'],
   ['src/toolchain/serving.ts'],
   ['workspace', 'git', 'todo', 'weather', 'time', 'system'].map((name) => `src/servers/${name}/index.ts`),
 ];
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-await build({ ...options, plugins: [loadOnUse, wholeChunks(root, startUp, metafile.inputs)] });
+await build({
+  ...options,
+  plugins: [loadOnUse, namedExports(root, metafile.inputs), wholeChunks(root, startUp, metafile.inputs)],
+});
 
 const page = await build({
   absWorkingDir: root,
@@ -78,7 +84,7 @@ const libraries = new Set(
 );
 const notices = [...libraries].sort().map((folder) => {
   const licence = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
-  const { name, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
-  return `# ${name}\n\n${licence ? readFileSync(join(root, folder, licence), 'utf8') : license}`;
+  const { name, version, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+  return `# ${name} ${version}\n\n${licence ? readFileSync(join(root, folder, licence), 'utf8') : license}`;
 });
 writeFileSync(join(root, 'dist/THIRD-PARTY-LICENSES.txt'), notices.join('\n\n'));

@@ -71,5 +71,7 @@ function checkContents(root) {
       `No driver for ${platform}`,
     );
   }
+  // It would tie the server to this platform, and means that the bundle reaches built-ins that nobody asked for.
+  assert.ok(!paths.some((path) => path.includes('ripgrep')), 'It carries ripgrep');
   for (const path of paths) assert.ok(!readFileSync(path).includes(SECRET), `${path} holds the secret`);
 }
