@@ -43,20 +43,9 @@ export class View {
 
   /** `undefined` for a call that goes to none of the members. */
   locate(call: AnyCall): Destination | Promise<Destination | undefined> {
-    if (call.method !== 'tools/call') {
-      return this.#hop(call).then(async (hop) =>
-        hop?.member.present(await hop.member.service.locate(hop.call)),
-      );
-    }
-    const follow = ({ member, original }: Route): Destination | Promise<Destination> => {
-      const found = member.service.locate(withName(call, original));
-      return found instanceof Promise
-        ? found.then((destination) => member.present(destination, call.params.name))
-        : member.present(found, call.params.name);
-    };
+    if (call.method !== 'tools/call') return this.#locateOther(call);
     const route = this.tools.routes.get(call.params.name);
-    if (route) return follow(route);
-    return this.tools.find(call.params.name, forListing(call)).then((found) => found && follow(found));
+    return route ? locateTool(route, call) : this.#locateUnlisted(call);
   }
 
   async callTool(call: Call<'tools/call'>): Promise<Outcome<'tools/call'>> {
@@ -101,6 +90,16 @@ export class View {
         throw notFound('resource', subject.uri, []);
       }
     }
+  }
+
+  async #locateUnlisted(call: Call<'tools/call'>): Promise<Destination | undefined> {
+    const route = await this.tools.find(call.params.name, forListing(call));
+    return route && locateTool(route, call);
+  }
+
+  async #locateOther(call: AnyCall): Promise<Destination | undefined> {
+    const hop = await this.#hop(call);
+    return hop?.member.present(await hop.member.service.locate(hop.call));
   }
 
   async #read(call: Call<'resources/read'>): Promise<Outcome<'resources/read'>> {
@@ -150,6 +149,16 @@ export class View {
     const known = listed.map((each) => each.name);
     return notFound(kind === 'tools' ? 'tool' : 'prompt', name, known);
   }
+}
+
+function locateTool(
+  { member, original }: Route,
+  call: Call<'tools/call'>,
+): Destination | Promise<Destination> {
+  const found = member.service.locate(withName(call, original));
+  return found instanceof Promise
+    ? found.then((destination) => member.present(destination, call.params.name))
+    : member.present(found, call.params.name);
 }
 
 /** Who is asking, without the answers and the state that belong to the call itself. */

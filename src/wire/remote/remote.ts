@@ -85,10 +85,7 @@ export class RemoteServer {
     if (call.method !== 'tools/call' || this.isSelf(call.client)) return { server };
     const known = this.#catalog.tools.get(call.params.name);
     if (known && (this.#isConfirmed || !call.params.arguments)) return { server, tool: known };
-    return this.#lookUp(call.params.name).then(
-      (tool) => ({ server, tool }),
-      (error: unknown) => (known ? { server, tool: known } : Promise.reject(error)),
-    );
+    return this.#confirm(call.params.name, known);
   }
 
   watch(filter: Filter, signal: AbortSignal): AsyncIterable<Change> {
@@ -152,6 +149,11 @@ export class RemoteServer {
     } finally {
       this.#idleTimer?.refresh();
     }
+  }
+
+  async #confirm(name: string, cached: ToolInfo | undefined): Promise<Destination> {
+    const tool = await this.#lookUp(name).catch((error: unknown) => cached ?? Promise.reject(error));
+    return { server: this.info, tool };
   }
 
   async #lookUp(name: string): Promise<ToolInfo | undefined> {

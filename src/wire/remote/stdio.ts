@@ -31,6 +31,7 @@ export class StdioLink implements Link {
   readonly #upstream: Upstream;
   #child: ChildProcess | undefined;
   #ended: Promise<unknown> | undefined;
+  #unsent = '';
 
   constructor(target: CommandTarget, upstream: Upstream) {
     this.#target = target;
@@ -73,19 +74,24 @@ export class StdioLink implements Link {
   async send(message: JSONRPCMessage): Promise<void> {
     const stdin = this.#child?.stdin;
     if (!stdin?.writable) throw new NotSent(this.closeReason ?? 'it has stopped');
-    if (stdin.writableLength > MAX_UNREAD_BYTES) throw new NotSent('it does not read its input');
+    if (stdin.writableLength + this.#unsent.length > MAX_UNREAD_BYTES)
+      throw new NotSent('it does not read its input');
     // Messages of one turn of the event loop share a system call.
-    if (!stdin.writableCorked) {
-      stdin.cork();
-      setImmediate(() => stdin.uncork());
-    }
-    stdin.write(`${JSON.stringify(message)}\n`);
+    if (this.#unsent === '') setImmediate(this.#flush);
+    this.#unsent += `${JSON.stringify(message)}\n`;
   }
+
+  readonly #flush = (): void => {
+    const stdin = this.#child?.stdin;
+    if (this.#unsent !== '' && stdin?.writable) stdin.write(this.#unsent);
+    this.#unsent = '';
+  };
 
   /** Ends its input, as the protocol says, and then its whole tree, ever less politely. */
   async close(): Promise<void> {
     const child = this.#child;
     if (!child || !this.#ended) return;
+    this.#flush();
     child.stdin?.end();
     const timers = Object.entries(STOPPING).map(([signal, delay]) =>
       setTimeout(() => signalTree(child, signal as keyof typeof STOPPING), delay),
