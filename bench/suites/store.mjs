@@ -37,7 +37,17 @@ writeFileSync(
     const real = owner[name];
     Object.defineProperty(owner, name, { value(...given) { statements++; return real.apply(this, given); } });
   }
-  count(load('pg').Client.prototype, 'query');
+  // pg is in the bundle, so its statements are counted on the socket: each starts with a Query or a Parse message.
+  const { Socket } = require('node:net');
+  const { connect } = Socket.prototype;
+  Socket.prototype.connect = function (...given) {
+    const { write } = connect.apply(this, given);
+    this.write = (bytes, ...rest) => {
+      if ('QP'.includes(String.fromCharCode(bytes[0]))) statements++;
+      return write.call(this, bytes, ...rest);
+    };
+    return this;
+  };
   load('@photostructure/sqlite');
   const addon = Object.values(require.cache).find(({ filename }) => filename.endsWith('.node')).exports;
   addon.DatabaseSync = class extends addon.DatabaseSync {
