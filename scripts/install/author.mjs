@@ -2,7 +2,7 @@
 // the project is gone.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLI, fromRoot } from '../lib/project.mjs';
 import { asHost, folder, pack, run, scratch } from './commands.mjs';
@@ -17,6 +17,10 @@ export async function checkAuthoring(tools) {
   rmSync(tools, { recursive: true });
 
   writeFileSync(join(project, '.env'), `NOTES_API_KEY=${SECRET}\n`);
+  appendFileSync(
+    join(project, 'src/server.ts'),
+    "import { z } from 'mcpwright';\nz.config(z.locales.zhCN());\n",
+  );
   await run(project, 'npm', 'test');
   const search = ['call', 'search_notes', 'query=rice', '--on', 'src/server.ts'];
   assert.match(await run(project, 'npx', '--no', 'mcpwright', ...search), /Rinse the rice/);

@@ -4,13 +4,17 @@ import { readFileSync } from 'node:fs';
 
 /** `require` comes from the bundle's banner; the indirection keeps esbuild from following it. */
 const LOAD = 'const load = (name) => require(name);';
+/** A packed server has no installed zod, unless it was packed with `--external zod`. */
+const KEPT_LOCALES = ['en', 'zhCN', 'zhTW'];
 
 export const loadOnUse = {
   name: 'load-on-use',
   setup(build) {
     build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, ({ path }) => {
-      const names = [...readFileSync(path, 'utf8').matchAll(/default as (\w+)/g)].map(([, name]) => name);
-      const exports = names.map((name) => `export const ${name} = () => load('zod/locales').${name}();`);
+      const exports = [...readFileSync(path, 'utf8').matchAll(/^export \{ default as (\w+).*/gm)].map(
+        ([line, name]) =>
+          KEPT_LOCALES.includes(name) ? line : `export const ${name} = () => load('zod/locales').${name}();`,
+      );
       return { contents: [LOAD, ...exports].join('\n') };
     });
     build.onLoad(

@@ -76,5 +76,5 @@ for (const engine of ['postgres', 'mysql']) {
   assert.match(await ask(absent, 'list_tables'), /ECONNREFUSED/);
 }
 
-z.config(z.locales.zhCN());
-assert.match(z.string().safeParse(1).error?.message ?? '', /无效/);
+z.config(z.locales.ja());
+assert.match(z.string().safeParse(1).error?.message ?? '', /無効/);
