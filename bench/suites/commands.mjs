@@ -88,7 +88,7 @@ async function setUp({ tools, rows, todos, servers, projects }, needsRows) {
   writeFileSync(join(home, 'shop.mjs'), serverModule(tools));
   writeFileSync(join(home, 'todo.txt'), times(todos, (n) => `Buy tea ${n} +shop\n`).join(''));
   if (needsRows) {
-    const store = createStore({ file: join(home, 'store.db') });
+    const store = createStore({ location: join(home, 'store.db') });
     await recordCalls(new AuditWriter({ store, log: console, maxRows: 2 * rows }), rows);
     await store.close();
   }

@@ -14,7 +14,7 @@ const { AuditWriter, createApi, createStore } = await importSource(
 );
 
 const ROWS = 1_000_000;
-const store = createStore({ file: join(scratchFolder(), 'store.db') });
+const store = createStore({ location: join(scratchFolder(), 'store.db') });
 const record = (from, to) =>
   recordCalls(new AuditWriter({ store, log: console, maxRows: 2 * ROWS }), ROWS, from, to);
 const api = createApi(store);

@@ -16,7 +16,7 @@ export function takeStore(command: Command): Command {
 
 /** Runs `use` with the store of a command that was declared with `takeStore`. */
 export async function withStore(command: Command, use: (store: Store) => Promise<void>): Promise<void> {
-  const store = createStore({ file: await storeOf(command.opts<{ config?: string }>().config) });
+  const store = createStore({ location: await storeOf(command.opts<{ config?: string }>().config) });
   try {
     await use(store);
   } finally {

@@ -51,6 +51,13 @@ export interface Jobs {
   cancel(caller: string, id: string): Promise<Job | undefined>;
   /** The job as it is and after each change, until it has ended or `signal` aborts. */
   follow(caller: string, id: string, signal: AbortSignal): AsyncIterable<Job>;
+  /** Runs a client's `tasks/*` request behind audit and the rate limit, which may refuse it. */
+  guard(
+    method: string,
+    caller: string,
+    id: string,
+    work: () => Promise<Job | undefined>,
+  ): Promise<Job | undefined>;
   /** Has this process take on jobs until `signal` aborts. A short-lived command should not. */
   work(signal: AbortSignal): void;
   /** Whether none runs in this process. */

@@ -5,13 +5,6 @@ import { done, fail } from '../core/outcomes.ts';
 import type { Outcome, Service, ToolInfo } from '../core/service.ts';
 import { noSuchJob, textOf } from './replies.ts';
 
-declare module '../core/jobs.ts' {
-  interface Jobs {
-    /** Runs a client's `tasks/*` request behind audit and the rate limit, which may refuse it. */
-    guard(method: string, caller: string, id: string, work: Work): Promise<Job | undefined>;
-  }
-}
-
 type Work = () => Promise<Job | undefined>;
 
 /** By the params of the call that stands for a request, which the guards in front of the desk pass on as they are. */

@@ -36,13 +36,10 @@ export interface Store {
 interface StoreOptions {
   /** A SQLite file, `:memory:` or a `postgres://` URL. By default `MCPWRIGHT_STORE`, else `store.db` in the data folder. */
   location?: string | undefined;
-  /** @deprecated The same as `location`. */
-  file?: string | undefined;
   log?: Log | undefined;
 }
 
-export function createStore(options: StoreOptions = {}): Store {
-  const { location = options.file ?? defaultLocation(), log } = options;
+export function createStore({ location = defaultLocation(), log }: StoreOptions = {}): Store {
   const address = postgresAddress(location);
   const file = address || location === ':memory:' ? undefined : location;
   if (file) claimFiles(...['', '-wal', '-shm', '-journal'].map((end) => file + end));

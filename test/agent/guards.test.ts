@@ -94,7 +94,7 @@ it.each([
 
 it('works on a service that already has guards around it', async () => {
   const { service, done } = shop();
-  const store = createStore({ file: ':memory:' });
+  const store = createStore({ location: ':memory:' });
   onTestFinished(() => store.close());
   const twice = guards({ store, log: createLog({ level: 'silent' }), redactor: createRedactor() })(service);
   const { send } = await startAgent('openai', twice, [{ calls: [['order']] }, { text: 'Done.' }], { store });

@@ -12,7 +12,7 @@ import { fromRoot, tempFolder } from '../support/files.ts';
 export const SHOP = fromRoot('test/console/shop.mjs');
 
 export function openStore(file: string) {
-  const store = createStore({ file });
+  const store = createStore({ location: file });
   onTestFinished(() => store.close());
   return store;
 }

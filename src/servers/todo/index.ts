@@ -17,7 +17,7 @@ export interface TodoOptions {
 }
 
 export function todo(options: TodoOptions = {}): Server {
-  const store = typeof options.store === 'object' ? options.store : createStore({ file: options.store });
+  const store = typeof options.store === 'object' ? options.store : createStore({ location: options.store });
   const lists = new Lists(store, options.timezone);
   return server({
     name: 'todo',

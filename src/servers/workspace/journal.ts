@@ -40,6 +40,8 @@ interface Change {
 export type Entry = Change & { id: string; folder: string };
 
 export const NOTHING = 'nothing';
+/** Of each change.json. */
+const FORMAT = 1;
 const KEPT_MS = milliseconds('7d');
 const MAX_COPY_BYTES = 100 * MiB;
 /** What an entry counts for at least, which also bounds their number. */
@@ -95,7 +97,7 @@ export class Journal {
     try {
       if (change.hasCopy && change.after !== NOTHING)
         await cp(place.real, join(entry.folder, 'before'), COPY);
-      await writeFile(join(entry.folder, 'draft'), JSON.stringify(change));
+      await writeFile(join(entry.folder, 'draft'), JSON.stringify({ version: FORMAT, ...change }));
       await rename(join(entry.folder, 'draft'), join(entry.folder, 'change.json'));
       return entry;
     } catch (error) {
@@ -112,7 +114,7 @@ export class Journal {
       const change = await readFile(join(entry.folder, 'change.json'), 'utf8')
         .then(JSON.parse)
         .catch(() => {});
-      if (change && fits(change)) return { ...change, ...entry };
+      if (change?.version === FORMAT && fits(change)) return { ...change, ...entry };
     }
     return undefined;
   }

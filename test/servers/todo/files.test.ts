@@ -12,7 +12,7 @@ import { useTodo } from './support.ts';
 const sample = (name: string) => readFileSync(fromRoot(`test/servers/todo/samples/${name}`), 'utf8');
 
 function newStore() {
-  const store = createStore({ file: ':memory:' });
+  const store = createStore({ location: ':memory:' });
   onTestFinished(() => store.close());
   return store;
 }

@@ -116,7 +116,7 @@ test('resources and prompts show the live list', async () => {
 
 test('each caller has a list, and hears only of its changes, from any process', async () => {
   const home = tempFolder();
-  const store = createStore({ file: join(home, 'store.db') });
+  const store = createStore({ location: join(home, 'store.db') });
   onTestFinished(() => store.close());
   const service = todo({ store });
   async function subscriber(caller: string) {

@@ -85,7 +85,7 @@ test('forecasts three days by default, and leaves a missing value null', async (
 });
 
 test("lists and completes the configured cities and each caller's own recent ones", async () => {
-  const store = createStore({ file: ':memory:' });
+  const store = createStore({ location: ':memory:' });
   const [mine, theirs] = [
     await openWeather(openMeteo, {}, { store, caller: 'me' }),
     await openWeather(openMeteo, {}, { store, caller: 'them' }),

@@ -26,8 +26,7 @@ vi.mock('../../../src/store/store.ts', async (original) => {
   const real = await original<typeof import('../../../src/store/store.ts')>();
   return {
     ...real,
-    createStore: (options?) =>
-      real.createStore({ ...options, location: urlFor(options?.location ?? options?.file) }),
+    createStore: (options?) => real.createStore({ ...options, location: urlFor(options?.location) }),
   };
 });
 
