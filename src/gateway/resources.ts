@@ -67,17 +67,23 @@ export class Resources {
       if (outcome.kind !== 'done') return { items: [] };
       return { items: outcome.result.resources, nextCursor: outcome.result.nextCursor };
     };
-    const firstPages = await this.#gather(this.#members, async (member) => {
-      await member.resources.load(options);
-      return pageFrom(member);
-    });
-    const sources = this.#members.map((member) => async (from: string | undefined) => {
-      const page = from ? await pageFrom(member, from) : (firstPages.get(member) ?? { items: [] });
+    const firstPagesFrom = (index: number) =>
+      this.#gather(this.#members.slice(index), async (member) => {
+        await member.resources.load(options);
+        return pageFrom(member);
+      });
+    // Asked for side by side, but only once a page gets past the member that the cursor is in.
+    let firstPages: ReturnType<typeof firstPagesFrom> | undefined;
+    const sources = this.#members.map((member, index) => async (from: string | undefined) => {
+      if (!from) firstPages ??= firstPagesFrom(index);
+      const page = from ? await pageFrom(member, from) : ((await firstPages)?.get(member) ?? { items: [] });
       return {
         ...page,
         items: page.items.map((each) => ({ ...each, uri: this.#address(member, each.uri) })),
       };
     });
+    // An address depends on every member's index, which another replica may have loaded for the first page.
+    if (cursor) await this.#load(this.#members, options);
     return chainPages(sources, cursor);
   }
 
