@@ -3,11 +3,17 @@ import { fromRoot, startHttpServer, startNode } from '../../scripts/lib/project.
 
 const IN_FLIGHT = 32;
 
-/** Starts Node on `args` with the probe, so that `usage()` gives that process's CPU (µs) and memory (bytes). */
-export async function startMeasured(transport, args, options) {
+/**
+ * Starts Node on `args` with the probe, so that `usage()` gives that process's CPU (µs) and memory (bytes).
+ * With `stalls` it also gives the longest hold on the event loop since it was last asked (ms).
+ */
+export async function startMeasured(transport, args, { stalls, ...options } = {}) {
   const start = transport === 'http' ? startHttpServer : startNode;
   const stdio = ['pipe', 'pipe', 'pipe', 'ipc'];
-  const started = await start(['--require', fromRoot('bench/lib/probe.cjs'), ...args], { stdio, ...options });
+  const probes = ['probe.cjs', ...(stalls ? ['stall-probe.cjs'] : [])];
+  const preloads = probes.flatMap((file) => ['--require', fromRoot('bench/lib', file)]);
+  const started = await start([...preloads, ...args], { stdio, ...options });
+  started.child.stderr.resume();
   async function usage() {
     started.child.send('usage');
     return (await once(started.child, 'message'))[0];

@@ -1,9 +1,8 @@
 // Times single operations of a real server, at a usual size and at ten times it.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import { CLI, fromRoot, startNode } from '../../scripts/lib/project.mjs';
+import { CLI } from '../../scripts/lib/project.mjs';
 import { connect, MODERN } from './client.mjs';
-import { median, printTable } from './measure.mjs';
+import { median, printTable, startMeasured } from './measure.mjs';
 
 const RUNS = 5;
 
@@ -24,13 +23,9 @@ export function createTable(sizes) {
  * any, the first included. A step takes the run's number, and gives what it got and what is right.
  */
 export async function measureSteps(target, env, table, stepsFor) {
-  const args = ['--require', fromRoot('bench/lib/stall-probe.cjs'), CLI, 'serve', target];
-  const server = startNode(args, { env, stdio: ['pipe', 'pipe', 'inherit', 'ipc'] });
+  const server = await startMeasured('stdio', [CLI, 'serve', target], { env, stalls: true });
   const request = await connect(server, MODERN);
-  async function usage() {
-    server.child.send('usage');
-    return (await once(server.child, 'message'))[0];
-  }
+  const { usage } = server;
   const steps = stepsFor({
     call: async (name, args) => (await request('tools/call', { name, arguments: args })).structuredContent,
     text: async (name, args) => (await request('tools/call', { name, arguments: args })).content[0].text,
@@ -45,7 +40,7 @@ export async function measureSteps(target, env, table, stepsFor) {
       const before = await usage();
       assert.equal(...(await step(run)), name);
       const after = await usage();
-      costs.push(after.cpu - before.cpu);
+      costs.push((after.cpu - before.cpu) / 1000);
       stalls.push(after.stall);
     }
     table.record(name, median(costs), Math.max(...stalls));

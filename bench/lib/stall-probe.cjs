@@ -1,23 +1,18 @@
-// Preloaded into a server: reports its CPU time, and the longest that it held the event loop since it was last asked.
-function now() {
-  const { user, system } = process.cpuUsage();
-  return { cpu: (user + system) / 1000, time: performance.now() };
-}
-
-let last = now();
-let stall = 0;
+// Preloaded after the probe: adds to each of its reports the longest hold on the event loop since the last, in ms.
+// A hold counts for no more than the CPU used meanwhile, so that a busy machine does not pass for one.
+let last = { time: performance.now(), usage: process.cpuUsage() };
+let longest = 0;
 
 function tick() {
-  const before = last;
-  last = now();
-  // Time in which another process had the core is no stall of this one.
-  stall = Math.max(stall, Math.min(last.time - before.time, last.cpu - before.cpu));
+  const { user, system } = process.cpuUsage(last.usage);
+  longest = Math.max(longest, Math.min(performance.now() - last.time, (user + system) / 1000));
+  last = { time: performance.now(), usage: process.cpuUsage() };
 }
+setInterval(tick, 4).unref();
 
-setInterval(tick, 2).unref();
-process.on('message', () => {
+const send = process.send.bind(process);
+process.send = (report) => {
   tick();
-  process.send({ cpu: last.cpu, stall });
-  stall = 0;
-});
-process.channel.unref();
+  send({ ...report, stall: longest });
+  longest = 0;
+};

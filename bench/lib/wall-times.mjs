@@ -1,9 +1,8 @@
 // Times operations whose work is mostly that of other programs, such as git, and so is not in the server's CPU time.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import { CLI, fromRoot, startNode } from '../../scripts/lib/project.mjs';
+import { CLI } from '../../scripts/lib/project.mjs';
 import { connect, LEGACY } from './client.mjs';
-import { median, printTable } from './measure.mjs';
+import { median, printTable, startMeasured } from './measure.mjs';
 
 const ROUNDS = 3;
 
@@ -12,14 +11,10 @@ const ROUNDS = 3;
  * function gets `{ call, request }` and the number of the round.
  */
 export async function timeOperations(title, target, operations, env) {
-  const args = ['--require', fromRoot('bench/lib/stall-probe.cjs'), CLI, 'serve', ...target];
-  const server = startNode(args, { stdio: ['pipe', 'pipe', 'ignore', 'ipc'], env });
+  const server = await startMeasured('stdio', [CLI, 'serve', ...target], { env, stalls: true });
   const request = await connect(server, LEGACY);
   const call = (name, given) => request('tools/call', { name, arguments: given });
-  async function longestStall() {
-    server.child.send('usage');
-    return (await once(server.child, 'message'))[0].stall;
-  }
+  const longestStall = async () => (await server.usage()).stall;
   const rows = [];
   for (const [label, operate, expected] of operations) {
     const [times, stalls] = [[], []];

@@ -1,11 +1,10 @@
 // The same work through the library, stdio, HTTP and the command line, at a usual size and at ten times it.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { text as readAll } from 'node:stream/consumers';
 import { connect as connectInProcess } from '../../dist/testing.js';
-import { CLI, fromRoot, scratchFolder, startHttpServer, startNode } from '../../scripts/lib/project.mjs';
+import { CLI, fromRoot, scratchFolder, startNode } from '../../scripts/lib/project.mjs';
 import { connect, LEGACY, MODERN } from '../lib/client.mjs';
-import { median, printTable } from '../lib/measure.mjs';
+import { median, printTable, startMeasured } from '../lib/measure.mjs';
 import { timed } from '../lib/source.mjs';
 
 const RUNS = 4;
@@ -44,20 +43,20 @@ const WORK = [100_000, 1_000_000].flatMap((size) => {
 });
 
 async function startProbed(transport, env, flags = []) {
-  const args = ['--require', fromRoot('bench/lib/stall-probe.cjs'), CLI, 'serve', SERVER, ...flags];
-  const options = { env, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] };
-  const server = await (transport === 'http'
-    ? startHttpServer([...args, '--no-auth', '--http', '0'], options)
-    : startNode(args, options));
-  async function usage() {
-    server.child.send('usage');
-    return (await once(server.child, 'message'))[0];
-  }
+  const args = [
+    CLI,
+    'serve',
+    SERVER,
+    ...flags,
+    ...(transport === 'http' ? ['--no-auth', '--http', '0'] : []),
+  ];
+  const server = await startMeasured(transport, args, { env, stalls: true });
+  const { usage } = server;
   async function measure(work) {
     const before = await usage();
     const result = await work();
     const { cpu, stall } = await usage();
-    return { result, cpu: cpu - before.cpu, stall };
+    return { result, cpu: (cpu - before.cpu) / 1000, stall };
   }
   return { ...server, measure };
 }

@@ -24,8 +24,7 @@ async function measure(count, era) {
   async function session(toolSearch, steps) {
     const config = join(env.MCPWRIGHT_HOME, 'gateway.json');
     writeFileSync(config, JSON.stringify({ mcpServers: { up: entry }, toolSearch }));
-    const args = ['--require', fromRoot('bench/servers/stall.cjs'), CLI, 'serve', config];
-    const server = await startMeasured('stdio', args, { env });
+    const server = await startMeasured('stdio', [CLI, 'serve', config], { env, stalls: true });
     const request = await connect(server, LEGACY);
     async function step(label, work, times = 1) {
       const before = await server.usage();

@@ -72,18 +72,8 @@ for (const [engine, store] of [
     todo: { builtin: 'todo' },
   };
   writeFileSync(config, JSON.stringify({ mcpServers, store, policy: { rateLimit: '1000000000/min' } }));
-  const args = [
-    '--require',
-    join(folder, 'count.cjs'),
-    '--require',
-    fromRoot('bench/servers/stall.cjs'),
-    CLI,
-    'serve',
-    config,
-    '--http',
-    '0',
-  ];
-  const server = await startMeasured('http', args, { env: { MCPWRIGHT_API_KEY: KEY } });
+  const args = ['--require', join(folder, 'count.cjs'), CLI, 'serve', config, '--http', '0'];
+  const server = await startMeasured('http', args, { stalls: true, env: { MCPWRIGHT_API_KEY: KEY } });
   const request = await connect(server, MODERN, { authorization: `Bearer ${KEY}` });
   const call = async (name, given = {}) =>
     (await request('tools/call', { name, arguments: given })).content[0].text;
