@@ -3,15 +3,17 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { appendFileSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
-import { CLI, fromRoot, scratchFolder } from '../../scripts/lib/project.mjs';
+import { CLI, scratchFolder } from '../../scripts/lib/project.mjs';
 import { connect, LEGACY } from '../lib/client.mjs';
 import { median, printTable, startMeasured } from '../lib/measure.mjs';
 import { configFor, method, timeOperations, tool } from '../lib/wall-times.mjs';
 
-const OFFICIAL = fromRoot('bench/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
+const require = createRequire(import.meta.url);
+const OFFICIAL = require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js');
 const FILES = Number(process.env.BENCH_FILES ?? 40_000);
 const TITLE = `${FILES.toLocaleString('en')} files`;
 const WANTED = 'package-13/part-17/needle.ts';

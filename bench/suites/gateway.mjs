@@ -1,9 +1,10 @@
 // The gateway's CPU per proxied call, with all guards on, and its start with ten cached upstreams.
 
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, fromRoot, scratchFolder, startNode } from '../../scripts/lib/project.mjs';
 import { connect, LEGACY, MODERN } from '../lib/client.mjs';
@@ -13,9 +14,10 @@ const KEY = 'bench-key-0123456789';
 const ROUNDS = 5;
 const CALLS = 3000;
 const UPSTREAM = fromRoot('bench/servers/upstream.mjs');
-const peer = (name) => {
-  const folder = fromRoot('bench/node_modules', name);
-  return join(folder, JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).bin[name]);
+const require = createRequire(import.meta.url);
+const programOf = (manifest) => {
+  const { name, bin } = require(manifest);
+  return join(dirname(manifest), bin[name]);
 };
 
 function writeConfig(config) {
@@ -59,7 +61,7 @@ const PROXIES = [
     label: 'mcp-proxy',
     start: () =>
       startPeer((port) => [
-        peer('mcp-proxy'),
+        programOf(require.resolve('mcp-proxy/package.json')),
         '--host',
         '127.0.0.1',
         '--port',
@@ -73,7 +75,7 @@ const PROXIES = [
     label: 'supergateway',
     start: () =>
       startPeer((port) => [
-        peer('supergateway'),
+        programOf(require.resolve('supergateway/package.json')),
         ...['--stdio', `"${process.execPath}" "${UPSTREAM}"`, '--port', port],
         ...['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none'],
       ]),
@@ -125,7 +127,7 @@ async function timeToList(commands, env) {
 }
 
 async function measureStart() {
-  const filesystem = fromRoot('bench/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
+  const filesystem = require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js');
   const commands = Array.from({ length: 10 }, () => [filesystem, scratchFolder()]);
   const entries = commands.map((args, index) => [`fs${index}`, { command: process.execPath, args }]);
   const config = writeConfig({ mcpServers: Object.fromEntries(entries), toolSearch: false });

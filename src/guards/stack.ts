@@ -42,7 +42,10 @@ export function guards(options: GuardOptions): Middleware {
   return compose(...Object.values(layersOf(options)));
 }
 
-/** The guards by name, the outermost first. docs/guards.md gives the reasons for the order. */
+/**
+ * The guards by name, the outermost first. docs/guards.md gives the reasons for the order.
+ * @public to bench/suites/guards.mjs, which times each.
+ */
 export function layersOf(options: GuardOptions): Record<string, Middleware> {
   const { store, log, redactor, jobs, searchDesk, currentPolicy = () => options } = options;
   const rulesFor = followPolicy(currentPolicy);

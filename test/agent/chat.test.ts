@@ -7,6 +7,7 @@ import { describe, expect, it } from 'vitest';
 import { shopFolder } from '../cli/shop.ts';
 import { runCli, startCli } from '../support/cli.ts';
 import { fromRoot, tempFolder } from '../support/files.ts';
+import { EVERYTHING } from '../support/official-servers.ts';
 import { chatWith, FORMATS } from './support.ts';
 
 const jsonLines = (text) =>
@@ -115,8 +116,7 @@ it("uses a third party's server, and shows the model its image", async () => {
     { calls: [['get-tiny-image']] },
     { text: 'A logo.' },
   ]);
-  const everything = fromRoot('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
-  const { stdout } = await runCli([...args, 'Look.', '--', process.execPath, everything], { env });
+  const { stdout } = await runCli([...args, 'Look.', '--', process.execPath, EVERYTHING], { env });
   expect([stdout, requests[1].images]).toEqual(['A logo.\n', [expect.stringMatching(/^iVBOR/)]]);
 });
 

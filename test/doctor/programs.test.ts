@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { newUser, put, SERVER, server } from '../hosts/home.ts';
 import { startCli } from '../support/cli.ts';
-import { fromRoot } from '../support/files.ts';
+import { EVERYTHING, FILESYSTEM } from '../support/official-servers.ts';
 import { doctor } from './report.ts';
 
 const node = (...args: string[]) => ({ command: process.execPath, args });
@@ -32,8 +32,8 @@ test('healthy servers get a clean report, and no tool is called', async () => {
   const user = newUser();
   const record = join(user.cwd, 'methods');
   const mcpServers = {
-    everything: node(fromRoot('node_modules/@modelcontextprotocol/server-everything/dist/index.js')),
-    files: node(fromRoot('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js'), '.'),
+    everything: node(EVERYTHING),
+    files: node(FILESYSTEM, '.'),
     own: server(`record=${record}`),
     stock: { module: 'stock.mjs' },
     db: { builtin: 'database', url: 'sqlite:./shop.db' },

@@ -6,18 +6,19 @@ import { gateway, remote } from '../../src/index.ts';
 import { textOf } from '../../src/testing/index.ts';
 import { call, isRunning, open, unruly } from '../remote/support.ts';
 import { CLI, runCli, serveHttp } from '../support/cli.ts';
-import { fromRoot, tempFolder } from '../support/files.ts';
+import { tempFolder } from '../support/files.ts';
+import { EVERYTHING, FILESYSTEM } from '../support/official-servers.ts';
 
-const official = (name: string, ...args: string[]) =>
+const official = (...args: string[]) =>
   remote({
     command: 'node',
-    args: [fromRoot(`node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args],
+    args,
   });
 const config = (mcpServers: unknown) =>
   join(tempFolder({ 'mcp.json': JSON.stringify({ mcpServers }) }), 'mcp.json');
 
 test('server-everything works through the gateway', async () => {
-  const client = await open(gateway({ all: { service: official('everything'), trust: true } }), {
+  const client = await open(gateway({ all: { service: official(EVERYTHING), trust: true } }), {
     onSampling: () => 'A sampled reply',
     onQuestion: () => ({ action: 'accept', content: { name: '李四' } }),
   });
@@ -35,7 +36,7 @@ test('server-everything works through the gateway', async () => {
 
 test("server-filesystem works, and a client's roots do not widen the operator's folder", async () => {
   const [allowed, other] = [tempFolder(), tempFolder({ 'private.txt': 'Private' })];
-  const client = await open(gateway({ fs: official('filesystem', allowed) }), {
+  const client = await open(gateway({ fs: official(FILESYSTEM, allowed) }), {
     era: '2025',
     roots: [pathToFileURL(other).href],
     onQuestion: () => ({ action: 'accept', content: {} }),

@@ -7,7 +7,8 @@ import { z } from 'zod';
 import { server, ToolError, tool } from '../../src/author/index.ts';
 import { connect } from '../../src/testing/index.ts';
 import { remote } from '../../src/wire/remote/index.ts';
-import { fromRoot, tempFolder } from '../support/files.ts';
+import { tempFolder } from '../support/files.ts';
+import { FILESYSTEM } from '../support/official-servers.ts';
 import { bank, call, ERAS, gate, open, openStore, person, round, thirdParty } from './bank.ts';
 
 const writer = (run, more = {}) =>
@@ -94,11 +95,13 @@ test.each([
 
 test('arguments that a real third-party server refuses use up neither the id nor the approval', async () => {
   const folder = tempFolder({ 'a.txt': 'tea' });
-  const script = fromRoot('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
   const { seen, onQuestion } = person();
-  const client = await open(remote({ command: process.execPath, args: [script, folder] }, { cache: false }), {
-    onQuestion,
-  });
+  const client = await open(
+    remote({ command: process.execPath, args: [FILESYSTEM, folder] }, { cache: false }),
+    {
+      onQuestion,
+    },
+  );
   const source = join(folder, 'a.txt');
   for (const _ of [1, 2])
     expect((await call(client, 'move_file', { source, requestId: 'r' })).text).toMatch(

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { withMarkedPart } from '../../src/cli/docs/marked-part.ts';
 import { runCli } from '../support/cli.ts';
 import { fromRoot, tempFolder } from '../support/files.ts';
+import { EVERYTHING } from '../support/official-servers.ts';
 import { saying } from './support.ts';
 
 const START = '<!-- mcpwright:start -->';
@@ -74,10 +75,7 @@ test("a package's snippet runs it with npx, and names its required settings", as
 });
 
 test("a program's snippet has neither its key nor this machine's paths", async () => {
-  const program = [
-    process.execPath,
-    fromRoot('node_modules/@modelcontextprotocol/server-everything/dist/index.js'),
-  ];
+  const program = [process.execPath, EVERYTHING];
   const target = ['--', ...program, 'stdio', '--token', 'hunter2hunter2'];
   const cwd = tempFolder();
   await runCli(['docs', ...target], { cwd });

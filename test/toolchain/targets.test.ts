@@ -8,9 +8,9 @@ import { resolveTargets } from '../../src/toolchain/targets.ts';
 import { withLocalKey } from '../../src/toolchain/third-party.ts';
 import { shopFolder } from '../cli/shop.ts';
 import { runCli, serveHttp } from '../support/cli.ts';
-import { fromRoot, tempFolder } from '../support/files.ts';
+import { tempFolder } from '../support/files.ts';
+import { EVERYTHING } from '../support/official-servers.ts';
 
-const EVERYTHING = fromRoot('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 const everything = { command: process.execPath, args: [EVERYTHING] };
 
 async function listed(args, options) {
