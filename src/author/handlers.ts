@@ -9,7 +9,7 @@ import { type Completer, complete } from './completion.ts';
 import { type Context, runHandler } from './context.ts';
 import { type PreparedResource, toContents } from './resource.ts';
 
-export type Handlers = { [M in Method]: (call: Call<M>) => Promise<Outcome<M>> };
+type Handlers = { [M in Method]: (call: Call<M>) => Promise<Outcome<M>> };
 
 /** Answers each method from a catalog. */
 export function createHandlers(catalog: Catalog, server: string, pageSize: number | undefined): Handlers {

@@ -5,7 +5,7 @@ import { portableSchema } from '../core/portable-schema.ts';
 import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../core/schema.ts';
 
 /** The arguments of a tool or a prompt: what is published, and how a call's are read. */
-export interface Input {
+interface Input {
   published: JsonSchema & { type: 'object' };
   /** Gives a promise only where the schema does. */
   read(given: Record<string, unknown> | undefined): unknown;

@@ -5,7 +5,7 @@ import { portableSchema } from '../core/portable-schema.ts';
 import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../core/schema.ts';
 
 /** The result of a tool: what is published, and how a handler's return value is sent. */
-export interface Output {
+interface Output {
   published: JsonSchema | undefined;
   write(returned: unknown): CallToolResult | Promise<CallToolResult>;
 }
@@ -79,7 +79,7 @@ const BLOCK_FIELDS = new Map<unknown, { needs: string[]; allows?: string[] }>([
 ]);
 
 /** Strict, so that a user's data that merely has a `type` is sent whole, as data. */
-export function isContentBlock(value: unknown): value is ContentBlock {
+function isContentBlock(value: unknown): value is ContentBlock {
   if (!isObject(value)) return false;
   const fields = BLOCK_FIELDS.get(value.type);
   if (!fields?.needs.every((key) => key in value)) return false;

@@ -10,7 +10,7 @@ import type { Context } from './context.ts';
 type Split<Names> = Names extends `${infer First},${infer Rest}` ? First | Split<Rest> : Names & string;
 
 /** The variables of a URI template, read from its text. */
-export type Variables<Uri extends string> = string extends Uri
+type Variables<Uri extends string> = string extends Uri
   ? Record<string, string>
   : Uri extends `${string}{${infer Name}}${infer Rest}`
     ? (Name extends `?${infer Query}`

@@ -4,7 +4,7 @@ import { didYouMean } from './suggest.ts';
 
 const MAX_PROBLEMS = 10;
 
-export interface Conformed {
+interface Conformed {
   value: unknown;
   /** A sentence for each key that the schema does not know. */
   problems: string[];

@@ -1,4 +1,4 @@
-export interface ErrorDetails {
+interface ErrorDetails {
   /** What to do next. */
   hint?: string | undefined;
   cause?: unknown;
@@ -34,7 +34,7 @@ function recognizeAcrossCopies(errorClass: object, kind?: string): void {
   });
 }
 
-export interface ToolErrorDetails extends ErrorDetails {
+interface ToolErrorDetails extends ErrorDetails {
   /** A short name for programs, such as `not_found`. */
   code?: string | undefined;
   /** The fault may pass by itself, so a read or an idempotent tool is tried again. */

@@ -2,7 +2,7 @@ import type { ElicitRequestFormParams } from '@modelcontextprotocol/server';
 import { UsageError } from './errors.ts';
 import { type JsonSchema, type Schema, toJsonSchema } from './schema.ts';
 
-export type FormSchema = ElicitRequestFormParams['requestedSchema'];
+type FormSchema = ElicitRequestFormParams['requestedSchema'];
 
 const FORMATS = ['email', 'uri', 'date', 'date-time'];
 const KEYWORDS = [

@@ -1,7 +1,7 @@
 import { RequestError } from './errors.ts';
 
 /** Large, because several hosts read only the first page of a list. */
-export const DEFAULT_PAGE_SIZE = 1000;
+const DEFAULT_PAGE_SIZE = 1000;
 
 /** The tool that gives the rest of a result that was cut. */
 export const PAGER_NAME = 'read_more';

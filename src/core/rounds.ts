@@ -5,7 +5,7 @@ import { ToolError } from './errors.ts';
 import type { Call, Method, Result, Service } from './service.ts';
 
 /** Answers one of a server's requests for input. */
-export type Answerer = (request: InputRequest, signal: AbortSignal) => Promise<unknown>;
+type Answerer = (request: InputRequest, signal: AbortSignal) => Promise<unknown>;
 
 const MAX_ROUNDS = 100;
 const ROUND_WITHOUT_QUESTIONS_MS = 250;

@@ -25,7 +25,7 @@ const SDK_VALIDATION_ERROR = /^(MCP error -32602: )?Input validation error: /;
  * - `ended`: it ran, and its result says how that went.
  * - `unknown`: it began and was cut off.
  */
-export type Fate = 'refused' | 'paused' | 'ended' | 'unknown';
+type Fate = 'refused' | 'paused' | 'ended' | 'unknown';
 
 /** Runs the rest of the chain, and has `settle` record the call's fate before the outcome is passed on. */
 export async function runAndSettle(

@@ -7,7 +7,7 @@ import type { AnyCall, Call, Method, Middleware, Outcome, Service } from '../cor
 import { VERSION } from '../core/version.ts';
 import type { Redactor } from './redaction/redactor.ts';
 
-export interface TelemetryOptions {
+interface TelemetryOptions {
   redactor: Redactor;
   /** `server` (the default) reports each request that comes in; `client`, each one sent to a third party. */
   side?: 'server' | 'client';

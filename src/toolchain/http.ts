@@ -13,7 +13,7 @@ export interface ServeHttpOptions
   auth?: JwtSettings | undefined;
 }
 
-export const DEFAULT_PORT = 3000;
+const DEFAULT_PORT = 3000;
 
 /** Listens on HTTP. Unless told otherwise it takes the local key, the stored keys and the issuer's tokens. */
 export async function serveOnHttp(

@@ -14,7 +14,7 @@ const OFFERS_A_TURN = 50;
 
 type Definition = Tool | Prompt | Resource | ResourceTemplateType;
 
-export interface Listed {
+interface Listed {
   catalog: Catalog;
   /** These two count every tool, also past the ones that the catalog holds. */
   tools: number;

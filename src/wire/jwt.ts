@@ -16,14 +16,14 @@ const MAX_SUBJECT_LENGTH = 255;
 const ISSUER_FAULTS = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID'];
 
 /** RFC 9728: tells clients where to get a token. */
-export interface ResourceMetadata {
+interface ResourceMetadata {
   resource: string;
   authorization_servers: string[];
   bearer_methods_supported: string[];
   scopes_supported?: string[];
 }
 
-export interface JwtAuth {
+interface JwtAuth {
   /** Rejects when the issuer's keys cannot be had: the token may be good, so the client should keep it. */
   authenticate: Authenticate;
   metadata: ResourceMetadata;

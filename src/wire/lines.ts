@@ -10,7 +10,7 @@ export interface LineHandlers {
   oversize(head: string, tail: string): void;
 }
 
-export interface LineSplitter {
+interface LineSplitter {
   push(chunk: Buffer): void;
   /** Delivers a last line that has no newline. */
   end(): void;

@@ -9,7 +9,7 @@ const MAX_UNWRITTEN = 64 * 1024;
 /** Writes that may wait for a client that is not reading, before its requests wait too. */
 const MAX_BACKLOG = 1000;
 
-export interface StdioListener {
+interface StdioListener {
   /** Settles when the client has gone: stdin ended, or stdout broke. */
   gone: Promise<void>;
   /** Settles once every reply has been written. */

@@ -3,7 +3,7 @@ import { createRequire, syncBuiltinESMExports } from 'node:module';
 import type { Writable } from 'node:stream';
 
 /** The real stdout. */
-export type Stdout = Pick<Writable, 'write' | 'on' | 'once'>;
+type Stdout = Pick<Writable, 'write' | 'on' | 'once'>;
 
 const CLAIM = Symbol.for('mcpwright.stdout');
 const load = createRequire(import.meta.url);

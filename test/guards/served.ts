@@ -30,7 +30,7 @@ export default server({
   },
 });`;
 
-export const LOCAL_KEY = 'the-local-key-of-this-test';
+const LOCAL_KEY = 'the-local-key-of-this-test';
 
 /** A project with a server in it and a data folder of its own, for the built command line. */
 export function shop(settings: object = {}) {

@@ -7,7 +7,7 @@ import { ARGUMENT_MASKING, boundedJson, type Ending, endingOf, endingOfError, st
 import { MAX_LABEL_LENGTH, MAX_RESULT_LENGTH } from './table.ts';
 import { AuditWriter, type Entry, type WriterOptions } from './writer.ts';
 
-export interface AuditOptions extends WriterOptions {
+interface AuditOptions extends WriterOptions {
   redactor: Redactor;
 }
 

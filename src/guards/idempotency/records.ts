@@ -53,8 +53,7 @@ export interface Claim {
   finish(result?: CallToolResult): Promise<unknown>;
 }
 
-export type Earlier =
-  { state: 'running' | 'unknown' | 'different' } | { state: 'ended'; result: CallToolResult };
+type Earlier = { state: 'running' | 'unknown' | 'different' } | { state: 'ended'; result: CallToolResult };
 
 const TOO_LARGE: CallToolResult = {
   content: [{ type: 'text', text: 'The call ran, but its result was too large to keep.' }],

@@ -14,7 +14,7 @@ import { neededBy, shrink } from './shrink.ts';
 
 export type Cuttable = CallToolResult | ReadResourceResult | GetPromptResult;
 
-export interface Cutting {
+interface Cutting {
   tokens: number;
   tool: ToolInfo | undefined;
   /** Gives `undefined` when the pages cannot be kept. */

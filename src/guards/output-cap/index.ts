@@ -12,7 +12,7 @@ import { PAGER, pageResult, withRoomForNote } from './pager.ts';
 import { type Place, shelve, takePage } from './shelf.ts';
 import { shrink } from './shrink.ts';
 
-export interface OutputCapOptions {
+interface OutputCapOptions {
   store: Store;
   log: Log;
   /** At least 500, or `false` for no cap. By default 20,000. */

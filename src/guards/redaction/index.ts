@@ -13,7 +13,7 @@ import { inTurns, type Steps } from './steps.ts';
 
 export { holdsMask };
 
-export interface RedactionOptions {
+interface RedactionOptions {
   redactor: Redactor;
   /** Whether personal data is masked as well as secrets. By default it is not. */
   maskPersonalData?(destination: Destination): boolean;
