@@ -83,6 +83,8 @@ export async function bundle({ file, project, variables, external }: BundleReque
     for (const each of [...imported, ...lookedUp])
       if (!isBuiltin(each)) needed.add(packageNameOf(each) ?? each);
   }
+  // It looks itself up only to name its command line, which a packed server does without.
+  if (!external.includes('mcpwright')) needed.delete('mcpwright');
 
   const carried = new Map<string, string>();
   for (const name of needed) {
