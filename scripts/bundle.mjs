@@ -11,7 +11,7 @@ import { wholeChunks } from './lib/whole-chunks.mjs';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 /** These are installed as well, because the public types name theirs. */
-const BUNDLED = /^(@modelcontextprotocol\/(server|client)|zod|kysely)$/;
+const BUNDLED = /^(@modelcontextprotocol\/client|zod|kysely)$/;
 
 const subpaths = Object.values(manifest.exports)
   .filter((target) => target.types)

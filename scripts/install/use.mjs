@@ -7,7 +7,7 @@ import { fromRoot } from '../lib/project.mjs';
 import { asHost, run } from './commands.mjs';
 
 /** A little over today's figures, so that a dependency that brings much is noticed. */
-const MOST = { megabytes: 110, packages: 35 };
+const MOST = { megabytes: 100, packages: 35 };
 const STRICT = {
   target: 'es2023',
   types: ['node'],

@@ -1,5 +1,5 @@
 // An esbuild plugin for two large parts of the bundled libraries that almost no run uses. They are left
-// out of the bundle, and taken from the installed package if someone does use them.
+// out of the bundle: zod's locales load from the installed package, and the wire never asks for a validator.
 import { readFileSync } from 'node:fs';
 
 /** `require` comes from the bundle's banner; the indirection keeps esbuild from following it. */
@@ -21,8 +21,7 @@ export const loadOnUse = {
       { filter: /@modelcontextprotocol[\\/]server[\\/]dist[\\/]ajvProvider-.*\.mjs$/ },
       ({ path }) => {
         const alias = /AjvJsonSchemaValidator as (\w+)/.exec(readFileSync(path, 'utf8'))[1];
-        const real = "load('@modelcontextprotocol/server/validators/ajv').AjvJsonSchemaValidator";
-        return { contents: `${LOAD} export function ${alias}(...args) { return new (${real})(...args); }` };
+        return { contents: `export function ${alias}() { throw new Error('Ajv is not in the bundle.'); }` };
       },
     );
   },

@@ -8,7 +8,7 @@ import { LEGACY_REVISIONS, MODERN_REVISION } from '../../wire/messages.ts';
 import { readVariables } from '../pack/variables.ts';
 import { text } from './markdown.ts';
 
-const SDK_VERSION = /\d+\.\d+/.exec(manifest.dependencies['@modelcontextprotocol/server'])?.[0];
+const SDK_VERSION = /\d+\.\d+/.exec(manifest.dependencies['@modelcontextprotocol/client'])?.[0];
 
 /** What a lone third-party server speaks; otherwise what mcpwright does. */
 export function describeVersions({ configFiles }: Plan, [first, ...others]: EntryStatus[]): string {
