@@ -1,9 +1,10 @@
 // Bundles the package into dist/, with the libraries that it uses: a bundle loads much faster than their many
 // files, and is a small part of their size. Left out are the dependencies that need files of their own.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { leanStart } from './lib/lean-start.mjs';
 import { loadOnUse } from './lib/load-on-use.mjs';
 import { namedExports } from './lib/named-exports.mjs';
 import { wholeChunks } from './lib/whole-chunks.mjs';
@@ -41,7 +42,7 @@ const options = {
   minifyWhitespace: true,
   lineLimit: 200,
   legalComments: 'none',
-  plugins: [loadOnUse],
+  plugins: [loadOnUse, leanStart],
   metafile: true,
   logLevel: 'warning',
 };
@@ -57,10 +58,18 @@ const startUp = [
   ['src/toolchain/serving.ts'],
   ['workspace', 'git', 'todo', 'weather', 'time', 'system'].map((name) => `src/servers/${name}/index.ts`),
 ];
-rmSync(join(root, 'dist'), { recursive: true, force: true });
+// The declarations are built by another script, which the tests and benchmarks leave out.
+for (const name of existsSync(join(root, 'dist')) ? readdirSync(join(root, 'dist')) : []) {
+  if (name !== 'types') rmSync(join(root, 'dist', name), { recursive: true });
+}
 await build({
   ...options,
-  plugins: [loadOnUse, namedExports(root, metafile.inputs), wholeChunks(root, startUp, metafile.inputs)],
+  plugins: [
+    loadOnUse,
+    leanStart,
+    namedExports(root, metafile.inputs),
+    wholeChunks(root, startUp, metafile.inputs),
+  ],
 });
 
 const page = await build({

@@ -58,6 +58,8 @@ async function run(argv: string[]): Promise<void> {
     });
   }
   for (const [name, summary] of Object.entries(COMMANDS)) {
+    // All of them are needed only for the help.
+    if (name !== chosen && Object.hasOwn(COMMANDS, chosen ?? '')) continue;
     const command = program.command(name).summary(summary).description(`${summary}.`);
     if (name === chosen) (await import(`./commands/${name}.ts`)).define(command);
   }

@@ -36,6 +36,9 @@ export function withJsonSchema<I, O>(schema: Schema<I, O>, jsonSchema: JsonSchem
   return { '~standard': standard };
 }
 
+/** Tools often share a schema, and describing one takes longer than all else that a tool needs at start. */
+const described = { input: new WeakMap<Schema, JsonSchema>(), output: new WeakMap<Schema, JsonSchema>() };
+
 /** `label` names the schema in errors, such as `The input of tool "add"`. */
 export function toJsonSchema(schema: Schema, side: 'input' | 'output', label: string): JsonSchema {
   const standard: Partial<StandardJSONSchemaV1.Props> | undefined = schema['~standard'];
@@ -51,7 +54,9 @@ export function toJsonSchema(schema: Schema, side: 'input' | 'output', label: st
     );
   }
   try {
-    return standard.jsonSchema[side]({ target: 'draft-2020-12' });
+    const json = described[side].get(schema) ?? standard.jsonSchema[side]({ target: 'draft-2020-12' });
+    described[side].set(schema, json);
+    return json;
   } catch (cause) {
     throw new UsageError(`${label} has no JSON form: ${messageOf(cause)}.`, {
       hint: 'Use a type that JSON has, such as z.iso.datetime() for a date.',

@@ -76,7 +76,8 @@ function checked(
   policy: GlobalPolicy | undefined,
   label: string,
 ): GlobalPolicy {
-  const { data, error } = schema.safeParse(policy ?? {});
+  if (!policy || Object.keys(policy).length === 0) return {};
+  const { data, error } = schema.safeParse(policy);
   if (error) throw new UsageError(`${label} is not valid. ${describeIssues(error.issues).join(' ')}`);
   return data;
 }
