@@ -8,6 +8,7 @@ import { parametersOf } from './signature.ts';
 
 const EFFECT_STYLES: Record<Effect, Style> = { read: 'green', write: 'yellow', destroy: 'red' };
 const PIPED_WIDTH = 120;
+const SHOWN_RESOURCES = 20;
 
 export interface Catalog {
   tools: Tool[];
@@ -39,7 +40,11 @@ export function printCatalog(catalog: Catalog, only?: Kind): void {
   const { tools, resources, resourceTemplates, prompts } = catalog;
   if (only && Object.values(catalog).flat().length === 0) print(`There are no ${only}.`);
   printSection('Tools', tools, printTool);
-  printSection('Resources', resources, (each) => printItem(each.uri, '', each.description ?? each.title));
+  // A workspace has a resource for each file, which would scroll the tools away.
+  printSection('Resources', resources, (each, index) => {
+    if (only || index < SHOWN_RESOURCES) printItem(each.uri, '', each.description ?? each.title);
+    else if (index === SHOWN_RESOURCES) print(`  … and ${resources.length - index} more; --json shows all.`);
+  });
   printSection('Resource templates', resourceTemplates, (each) =>
     printItem(each.uriTemplate, '', each.description ?? each.title),
   );
@@ -49,10 +54,14 @@ export function printCatalog(catalog: Catalog, only?: Kind): void {
   });
 }
 
-function printSection<Item>(title: string, items: Item[], printOne: (item: Item) => void): void {
+function printSection<Item>(
+  title: string,
+  items: Item[],
+  printOne: (item: Item, index: number) => void,
+): void {
   if (items.length === 0) return;
   print(paint('bold', `${title} (${items.length})`));
-  for (const item of items) printOne(item);
+  items.forEach(printOne);
   print();
 }
 

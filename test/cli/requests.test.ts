@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { CLI, runCli, startCli } from '../support/cli.ts';
+import { tempFolder } from '../support/files.ts';
 import { shopFolder } from './shop.ts';
 
 const onShop = (args, { cwd = shopFolder(), input = undefined } = {}) =>
@@ -49,6 +50,15 @@ describe('list', () => {
     expect(stdout).toContain('clear_shelf(requestId?: string)  [destroy]');
     expect(stdout).toContain('Says \\u001b[2Jnothing\\u202e good.');
     expect(stdout).toMatch(/shop:\/\/logo[\s\S]*shop:\/\/products\/\{name\}[\s\S]*advise\(taste, budget\?\)/);
+  });
+
+  it("does not let a workspace's files scroll its tools away", async () => {
+    const cwd = tempFolder(
+      Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`n${index}.txt`, ''])),
+    );
+    const { stdout } = await runCli(['list', 'workspace'], { cwd });
+    expect(stdout).toMatch(/Resources \(5\d\)[\s\S]*… and 3\d more; --json shows all/);
+    expect(stdout.match(/n\d+\.txt/g).length).toBeLessThanOrEqual(20);
   });
 
   it.skipIf(process.platform === 'win32')('ends with an example that runs when pasted', async () => {
