@@ -13,8 +13,14 @@ const ENVELOPE = {
 };
 
 /** Connects to what `startMeasured` gave, and returns `request(method, params)`, which gives the result. */
-export async function connect(server, revision, headers = {}) {
+export async function connect(server, revision, given = {}) {
   const poster = server.url && createPoster(server.url);
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    'mcp-protocol-version': revision,
+    ...given,
+  };
   const send = server.url ? overHttp(poster, revision, headers) : overStdio(server.child);
   let lastId = 0;
   async function request(method, params = {}) {
@@ -32,7 +38,10 @@ export async function connect(server, revision, headers = {}) {
     await request('initialize', { protocolVersion: revision, capabilities: {}, clientInfo });
     await send({ jsonrpc: '2.0', method: 'notifications/initialized' });
   }
-  return Object.assign(request, { hangUp: () => poster.hangUp() });
+  return Object.assign(request, {
+    hangUp: () => poster.hangUp(),
+    endSession: () => poster.post(headers, '', 'DELETE'),
+  });
 }
 
 function overStdio(child) {
@@ -50,13 +59,7 @@ function overStdio(child) {
     });
 }
 
-function overHttp(poster, revision, given) {
-  const headers = {
-    'content-type': 'application/json',
-    accept: 'application/json, text/event-stream',
-    'mcp-protocol-version': revision,
-    ...given,
-  };
+function overHttp(poster, revision, headers) {
   return async (message) => {
     if (revision === MODERN) {
       headers['mcp-method'] = message.method;

@@ -29,13 +29,13 @@ export function createPoster(url) {
   }
 
   return {
-    post: (headers, body) =>
+    post: (headers, body, method = 'POST') =>
       new Promise((resolve, reject) => {
         const [line = open()] = idle;
         idle.delete(line);
         line.resolve = resolve;
         line.reject = reject;
-        let head = `POST ${pathname} HTTP/1.1\r\nhost: ${host}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n`;
+        let head = `${method} ${pathname} HTTP/1.1\r\nhost: ${host}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n`;
         for (const name in headers) head += `${name}: ${headers[name]}\r\n`;
         line.socket.ref().write(`${head}\r\n${body}`);
       }),

@@ -14,8 +14,8 @@ export async function startMeasured(transport, args, { stalls, ...options } = {}
   const preloads = probes.flatMap((file) => ['--require', fromRoot('bench/lib', file)]);
   const started = await start([...preloads, ...args], { stdio, ...options });
   started.child.stderr.resume();
-  async function usage() {
-    started.child.send('usage');
+  async function usage(wanted = 'usage') {
+    started.child.send(wanted);
     return (await once(started.child, 'message'))[0];
   }
   return { ...started, usage };

@@ -1,6 +1,7 @@
 // Preloaded into each measured server, ours and the peers' alike: reports its CPU time and memory on request.
-process.on('message', () => {
+process.on('message', (wanted) => {
+  if (wanted === 'live heap') globalThis.gc();
   const { user, system } = process.cpuUsage();
-  process.send({ cpu: user + system, rss: process.memoryUsage.rss() });
+  process.send({ cpu: user + system, ...process.memoryUsage() });
 });
 process.channel?.unref();

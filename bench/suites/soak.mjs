@@ -9,14 +9,23 @@ const STAGES = 10;
 const CLIENTS_A_STAGE = 100;
 const CALLS_A_CLIENT = 1000;
 
-const server = await startMeasured('http', [fromRoot('bench/servers/mcpwright.mjs'), 'http'], {
+const server = await startMeasured('http', ['--expose-gc', fromRoot('bench/servers/mcpwright.mjs'), 'http'], {
   env: { MCPWRIGHT_API_KEY: KEY },
 });
-const rows = [['calls', 'clients so far', 'MB']];
+const join = (revision) => connect(server, revision, { authorization: `Bearer ${KEY}` });
+
+async function memory() {
+  const { rss } = await server.usage();
+  const { heapUsed } = await server.usage('live heap');
+  return [(rss / 1e6).toFixed(0), (heapUsed / 1e6).toFixed(1)];
+}
+
+const rows = [['calls', 'clients so far', 'MB resident', 'MB of live heap']];
 let calls = 0;
 for (let stage = 1; stage <= STAGES; stage++) {
   for (let client = 0; client < CLIENTS_A_STAGE; client++) {
-    const request = await connect(server, client % 2 ? LEGACY : MODERN, { authorization: `Bearer ${KEY}` });
+    const revision = client % 2 ? LEGACY : MODERN;
+    const request = await join(revision);
     await cpuPerCall(server, CALLS_A_CLIENT, async (number) => {
       const { name, run } = TOOLS[number % TOOLS.length];
       const given = { a: number, b: client };
@@ -24,10 +33,19 @@ for (let stage = 1; stage <= STAGES; stage++) {
       if (content[0].text !== run(given)) throw new Error(`A wrong result: ${content[0].text}`);
       calls++;
     });
-    // It leaves without ending its session, as most hosts do.
+    if (revision === LEGACY) await request.endSession();
     request.hangUp();
   }
-  rows.push([calls, stage * CLIENTS_A_STAGE, ((await server.usage()).rss / 1e6).toFixed(0)]);
+  rows.push([calls, stage * CLIENTS_A_STAGE, ...(await memory())]);
+}
+printTable(rows);
+
+// Many hosts leave without ending their session. Each is kept, until there are 5,000.
+const abandoned = [['sessions abandoned', 'MB resident', 'MB of live heap']];
+for (let count = 1; count <= 15_000; count++) {
+  (await join(LEGACY)).hangUp();
+  if (count % 2500 === 0) abandoned.push([count, ...(await memory())]);
 }
 await server.stop();
-printTable(rows);
+console.log();
+printTable(abandoned);
