@@ -1,12 +1,13 @@
 // Each command that ends by itself, through the built command line, at a usual size and at ten times it.
 // CPU and peak memory are those of the command's own process, without the servers that it starts.
-// `store copy` needs PostgreSQL and `login` a person, so they are left out. Name commands to run only those.
+// `login` needs a person, so it is left out. Name commands to run only those.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { durablePostgres } from '../../scripts/lib/postgres.mjs';
 import { CLI, scratchFolder, startNode } from '../../scripts/lib/project.mjs';
 import { recordCalls } from '../lib/audit-rows.mjs';
 import { printTable } from '../lib/measure.mjs';
@@ -41,6 +42,7 @@ const model = createServer(async (request, response) => {
 }).listen(0, '127.0.0.1');
 await once(model, 'listening');
 const MODEL = `--model openai/any --base-url http://127.0.0.1:${model.address().port}/v1`;
+const postgres = await durablePostgres();
 
 /** What the size counts, the command, and what the end of its output must hold. */
 const casesFor = ({ tools, rows, todos, servers }) => [
@@ -53,6 +55,7 @@ const casesFor = ({ tools, rows, todos, servers }) => [
   ['rows', 'audit --limit all', `"n":${rows - 1}`],
   ['rows', 'audit --json', `Item ${rows - 1}`],
   ['rows', 'keys list', 'no keys'],
+  ['rows', `store copy store.db ${postgres.url}?schema=copy_${rows} --json`, `"audit": ${rows}`],
   ['tools', 'list shop.mjs', `ask_${tools / 10 - 1}`],
   ['tools', 'list shop.mjs --json', `ask_${tools / 10 - 1}`],
   ['tools', 'call order_7 id=3 --on shop.mjs', 'Order 3'],
@@ -128,7 +131,7 @@ for (const factor of [1, 10]) {
     cases.some(([kind]) => kind === 'rows'),
   );
   for (const [index, [kind, command, expected]] of cases.entries()) {
-    table[index + 1] ??= [command.replace(` ${MODEL}`, ''), kind && `${USUAL[kind]} ${kind}`];
+    table[index + 1] ??= [command.replace(/ (--model|postgres:).*/, ''), kind && `${USUAL[kind]} ${kind}`];
     table[index + 1].push(...(await measure(home, command, expected)));
   }
 }
