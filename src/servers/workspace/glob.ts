@@ -28,10 +28,13 @@ export function nameFilter(pattern: string, folder: string, root: string): NameF
 
 /** Tests paths under `folder`. ripgrep's own globs would bring ignored files back. */
 export function globFilter(given: string, folder: string, root: string): NameFilter {
-  const slashed = given
+  // A backslash is a Windows separator, except in \[id\], whose brackets need no escape here.
+  const whole = given
     .trim()
-    .replaceAll('\\', '/')
-    .replace(`${root.replaceAll('\\', '/')}/`, './');
+    .replace(/\\\[([^\\/]*)\\\]/g, '[$1]')
+    .replaceAll('\\', '/');
+  const top = `${root.replaceAll('\\', '/')}/`;
+  const slashed = fold(whole.slice(0, top.length)) === fold(top) ? `./${whole.slice(top.length)}` : whole;
   const glob = slashed
     .normalize()
     .replace(/\/$/, '/**')
@@ -43,7 +46,9 @@ export function globFilter(given: string, folder: string, root: string): NameFil
       hint: `Give a glob such as *.py or src/**/*.{ts,js}, without "..", and with at most ${MAX_CHOICES} choices.`,
     });
   }
-  const expressions = choices.map(globExpression);
+  // Braces with one choice are letters in {{name}}/a.py, and a choice in *.{ts}.
+  const readings = [...new Set(choices.flatMap((each) => [each, each.replace(/\{([^{}]+)\}/g, '$1')]))];
+  const expressions = readings.map(globExpression);
   const fits = (text: string): boolean => {
     const path = `${text.normalize()}/`;
     return expressions.some((expression) => expression.test(path));
@@ -52,7 +57,7 @@ export function globFilter(given: string, folder: string, root: string): NameFil
     ? (path: string) => fits(path) || (folder !== '.' && fits(path.slice(folder.length + 1)))
     : (path: string) => fits(nameOf(path));
   if (isNegated) return { matches: (path) => !matches(path), parts: [''] };
-  const names = choices.map((choice) => nameOf(choice).replace(/\[.*\]/s, '*'));
+  const names = readings.map((choice) => nameOf(choice).replace(/\[.*\]/s, '*'));
   return { matches, parts: names.map(longestWord) };
 }
 

@@ -32,6 +32,7 @@ const MAX_LINE_BYTES = MiB;
 const MAX_HELD_CHARACTERS = 16 * MiB;
 /** Keeps a command line within the Windows limit. */
 const FILES_AT_ONCE = 100;
+const NOT_ASCII = /[^\0-\x7f]/;
 const HIT = /^\.\/([^\0]*)\0(\d+)(?::(\d+):|-)(.*?)\r?$/s;
 
 export async function searchFiles(project: Project, search: Search, signal: AbortSignal): Promise<string> {
@@ -41,14 +42,13 @@ export async function searchFiles(project: Project, search: Search, signal: Abor
     ? [`--encoding=${formatOf(Buffer.from('text'), search.encoding)?.encoding}`]
     : [];
   const { hits, isCut } = await findHits(project, { ...search, path: place.path }, encoding, signal);
+  const unread = encodingNote(search, hits);
   if (hits.length === 0) {
-    const legacy =
-      /[^ -~]/.test(search.pattern) && !search.encoding ? ' For GBK files, pass the "encoding" gb18030.' : '';
     const literal =
       !search.regex && /[|*^$\\]/.test(search.pattern)
         ? ' The pattern is literal unless you pass regex.'
         : '';
-    return `No matches. Ignored, protected and binary files are not searched.${literal}${legacy}`;
+    return `No matches. Ignored, protected and binary files are not searched.${literal}${unread && `\n${unread}`}`;
   }
 
   const hideKeys = keyHider(await textAfterKeyStarts(project, hits, encoding, signal));
@@ -56,8 +56,21 @@ export async function searchFiles(project: Project, search: Search, signal: Abor
   hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
   const fits = hits.every((hit) => page.add(show(hit, hideKeys)));
   const note = '[Cut: there are more matches. Narrow the search with file_pattern or path, or raise limit.]';
-  const notes = [page.lines.some(hasBareCr) && BARE_CR_NOTE, (isCut || !fits) && note];
+  const notes = [page.lines.some(hasBareCr) && BARE_CR_NOTE, unread, (isCut || !fits) && note];
   return [...page.lines, ...notes.filter(Boolean)].join('\n');
+}
+
+/** One search reads all files in one encoding, which matters only for text that is not ASCII. */
+function encodingNote({ pattern, regex, encoding }: Search, hits: Hit[]): string {
+  const isAscii = !NOT_ASCII.test(pattern) && !(regex && /\\[pux]/i.test(pattern));
+  if (!encoding) {
+    return isAscii
+      ? ''
+      : '[Files were read as UTF-8. If some are GBK, search again with the "encoding" gb18030.]';
+  }
+  return isAscii && !hits.some(({ text }) => NOT_ASCII.test(text))
+    ? ''
+    : `[Files were read as ${encoding}, so text in UTF-8 files is missed or garbled. For those, leave out "encoding".]`;
 }
 
 async function findHits(

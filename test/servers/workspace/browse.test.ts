@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { globFilter } from '../../../src/servers/workspace/glob.ts';
 import { textOf } from '../../../src/testing/index.ts';
 import { openWorkspace } from './support.ts';
 
@@ -33,7 +34,24 @@ describe('search_files', () => {
     expect(await refused('search_files', { pattern: '(', regex: true })).toContain('unclosed group');
     expect(await ok('search_files', { pattern: 'name' })).toContain('not UTF-8');
     expect(await ok('search_files', { pattern: '世界' })).toContain('gb18030');
-    expect(await ok('search_files', { pattern: '世界', encoding: 'gb18030' })).toBe('gbk:1:name = 世界');
+  });
+
+  test('says which files it cannot match when encodings are mixed', async () => {
+    const { ok } = await openWorkspace({ gbk: iconv.encode('a = 世界', 'gbk'), utf: 'b = 世界', plain: 'c' });
+    const lines = async (args) => (await ok('search_files', args)).split('\n');
+    const [asUtf8, asGbk] = [
+      /^\[.*again with the "encoding" gb18030/,
+      /^\[.*UTF-8 files is missed or garbled/,
+    ];
+    for (const args of [{ pattern: '世界' }, { pattern: '\\p{Han}{2}$', regex: true }])
+      expect(await lines(args)).toEqual(['utf:1:b = 世界', expect.stringMatching(asUtf8)]);
+    const encoding = 'gb18030';
+    expect(await lines({ pattern: '世界', encoding })).toEqual([
+      'gbk:1:a = 世界',
+      expect.stringMatching(asGbk),
+    ]);
+    expect((await lines({ pattern: 'b =', encoding })).at(-1)).toMatch(asGbk);
+    expect(await lines({ pattern: 'c', encoding })).toEqual(['plain:1:c']);
   });
 
   test('says when it is cut, and shows the match in a long line', async () => {
@@ -53,14 +71,22 @@ describe('find_files and list_directory', () => {
   test('find by glob or by a part of the name, in pages', async () => {
     const { ok } = await openWorkspace(project);
     const find = (pattern, more?) => ok('find_files', { pattern, ...more });
-    for (const pattern of ['*.py', '**/*.py', 'src/*.py', './src/', '*.{py,rb}'])
+    for (const pattern of ['*.py', '**/*.py', 'src/*.py', './src/', '*.{py,rb}', '*.{py}', 'src\\*.py'])
       expect(await find(pattern)).toBe('src/Util.PY\nsrc/main.py');
     expect(await find('main')).toBe('src/main.py');
-    expect(await find('app/(shop)/[id]/+*')).toBe('app/(shop)/[id]/+page.ts');
+    for (const pattern of ['app/(shop)/[id]/+*', '**/\\[id\\]/*'])
+      expect(await find(pattern)).toBe('app/(shop)/[id]/+page.ts');
     expect(await find('*.py', { limit: 1 })).toBe(
       'src/Util.PY\n[Cut: files 1-1 of 2. For more, pass offset 1.]',
     );
     expect(await find('*.py', { offset: 1, path: 'src' })).toBe('src/main.py');
+  });
+
+  test("take the root's path off the front of a glob, and nowhere else", async () => {
+    const { ok, root } = await openWorkspace({ 'a.ts': '', '{{name}}/b.ts': '' });
+    expect(await ok('find_files', { pattern: join(root.toUpperCase(), '*.ts') })).toBe('a.ts');
+    expect(await ok('find_files', { pattern: '{{name}}/*' })).toBe('{{name}}/b.ts');
+    expect(globFilter('src/app/*.ts', '.', '/app').matches('src/app/page.ts')).toBe(true);
   });
 
   test('find a name that is typed in full-width letters', async () => {
