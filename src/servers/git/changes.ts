@@ -3,10 +3,10 @@ import { messageOf, ToolError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { clip } from '../project/page.ts';
 import { statsOf } from '../project/real-path.ts';
-import { filterInSlices, forEachInSlices } from '../project/slices.ts';
+import { forEachInSlices } from '../project/slices.ts';
 import type { Repository } from './repository.ts';
 import { type GitChange, programsOf } from './run-change.ts';
-import { NUL, nulEnded } from './runner.ts';
+import { nulEnded } from './runner.ts';
 import { readStatus } from './status.ts';
 
 const ANY_CHANGE_HOOKS = ['post-index-change', 'reference-transaction'];
@@ -93,23 +93,33 @@ export async function planCommit(
   repository: Repository,
   { message }: { message: string },
 ): Promise<GitChange> {
-  const staged = await repository.list([...DIFF, '--name-only', '-z', '--cached'], NUL);
+  const staged = await repository.changedFiles(DIFF, ['--cached']);
   if (staged.length === 0 && !(await repository.find('MERGE_HEAD'))) {
     throw new ToolError('Nothing is staged, so there is nothing to commit.', {
       hint: 'Stage changes with git_add first.',
     });
   }
-  const unseen = await filterInSlices(staged, (path) => {
-    const within = repository.fromTop(path);
-    return within === undefined || repository.hides(within);
+  const programs = await programsOf(repository, COMMIT_HOOKS, false);
+  const [unseen, blobs]: [string[], string[]] = [[], []];
+  let needsSecrets = false;
+  await forEachInSlices(staged, ({ names: [name = ''], blob, isSecret }) => {
+    const path = repository.fromTop(name);
+    if (path === undefined || repository.hides(path)) return void unseen.push(name);
+    // Hooks such as lint-staged stash what is staged and check it out again.
+    blobs.push(blob);
+    if (!isSecret || programs.length === 0) return;
+    unseen.push(name);
+    needsSecrets = true;
   });
   const [signs] = await repository.list(['config', '--type=bool', 'commit.gpgSign'], { okCodes: [0, 1] });
   return {
     concern:
       unseen.length > 0
-        ? `The commit includes files that are protected or outside the workspace: ${named(unseen)}.`
+        ? `The commit includes files that are outside the workspace, are protected or have a protected file's content: ${named(unseen)}.`
         : undefined,
-    programs: await programsOf(repository, COMMIT_HOOKS, false),
+    programs,
+    needsSecrets,
+    blobs,
     async apply(git, isSandboxed) {
       // Hooks must not reach the signing key, so the commit is signed afterwards, without them.
       const signsLater = isSandboxed && signs === 'true';
@@ -166,10 +176,12 @@ export async function planSwitch(
   const base = head ?? (await repository.emptyTree());
   const changed = target ? await repository.changedFiles(DIFF, [base, target]) : [];
   const [outside, guarded]: [string[], string[]] = [[], []];
+  let needsSecrets = false;
   await forEachInSlices(changed, ({ names: [name = ''], isSecret }) => {
     const path = repository.fromTop(name);
-    if (path === undefined) outside.push(name);
-    else if (isSecret || repository.rules(path)) guarded.push(path);
+    if (path === undefined) return void outside.push(name);
+    if (isSecret || repository.rules(path)) guarded.push(path);
+    needsSecrets ||= isSecret || repository.hides(path);
   });
   if (outside.length > 0) {
     throw new ToolError(`Switching would change files outside the workspace: ${named(outside)}.`, {
@@ -178,7 +190,12 @@ export async function planSwitch(
     });
   }
   return {
-    concern: guarded.length > 0 ? `Switching changes protected files: ${named(guarded)}.` : undefined,
+    concern:
+      guarded.length > 0
+        ? `Switching changes files that are protected, or have a protected file's content: ${named(guarded)}.`
+        : undefined,
+    needsSecrets,
+    blobs: changed.map(({ blob }) => blob),
     approved: guarded.map((path) => join(repository.project.root, path)),
     programs: await programsOf(repository, ['post-checkout', ...ANY_CHANGE_HOOKS], changed.length > 0),
     async apply(git) {

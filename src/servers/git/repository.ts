@@ -6,6 +6,15 @@ import { knownSecrets } from '../project/sandbox/history.ts';
 import { forEachInSlices } from '../project/slices.ts';
 import { Git, gitError, NUL } from './runner.ts';
 
+interface ChangedFile {
+  /** Two for a rename. */
+  names: string[];
+  /** The id of its new content. */
+  blob: string;
+  /** Either side has a protected file's content. */
+  isSecret: boolean;
+}
+
 /** The repository that the root is in, for one call. */
 export class Repository extends Git {
   /** The top of the work tree. */
@@ -60,18 +69,18 @@ export class Repository extends Git {
     return path.startsWith(this.prefix) ? path.slice(this.prefix.length) : undefined;
   }
 
-  /** Each file that `git diff` compares: its one or two names, and whether either side is a protected file's content. */
-  async changedFiles(diff: string[], rest: string[]): Promise<{ names: string[]; isSecret: boolean }[]> {
+  /** Each file that `git diff` compares. */
+  async changedFiles(diff: string[], rest: string[]): Promise<ChangedFile[]> {
     const [fields, secrets] = await Promise.all([
       this.list([...diff, '--raw', '--no-abbrev', '-z', ...rest], NUL),
-      this.#knownSecrets(),
+      this.knownSecrets(),
     ]);
-    const files: { names: string[]; isSecret: boolean }[] = [];
+    const files: ChangedFile[] = [];
     let namesToCome = 0;
     await forEachInSlices(fields, (field) => {
       if (namesToCome-- > 0) return void files.at(-1)?.names.push(field);
       const [, , before = '', after = '', status = ''] = field.split(' ');
-      files.push({ names: [], isSecret: secrets.has(before) || secrets.has(after) });
+      files.push({ names: [], blob: after, isSecret: secrets.has(before) || secrets.has(after) });
       namesToCome = /^[RC]/.test(status) ? 2 : 1;
     });
     return files;
@@ -83,7 +92,7 @@ export class Repository extends Git {
     assertAllowed(path, this.rules(path, 'file'), 'read');
     const [entry = ''] = await this.list(['ls-tree', '--full-name', commit, '--', `./${path}`]);
     const [, type, id = ''] = entry.split(/\s/);
-    if ((await this.#knownSecrets()).has(id)) assertAllowed(path, 'secret', 'read');
+    if ((await this.knownSecrets()).has(id)) assertAllowed(path, 'secret', 'read');
     if (type === 'blob') return;
     throw new ToolError(`${path} is not a file in that commit.`, {
       hint: 'git_show with stat lists what a commit changed.',
@@ -91,7 +100,7 @@ export class Repository extends Git {
     });
   }
 
-  #knownSecrets(): Promise<Set<string>> {
+  knownSecrets(): Promise<Set<string>> {
     return knownSecrets(this.project, this.gitFolders[0] as string);
   }
 

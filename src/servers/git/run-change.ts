@@ -1,5 +1,6 @@
 import { readdir, realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { ToolError } from '../../core/errors.ts';
 import { isExecutable, quote } from '../project/environment.ts';
 import { Excerpt } from '../project/excerpt.ts';
 import type { Permit } from '../project/judged.ts';
@@ -20,6 +21,10 @@ export interface GitChange {
   programs: string[];
   /** Protected files, by absolute path, that it changes once approved. */
   approved?: string[];
+  /** Once approved, git gets the real content of protected files and not their placeholders. */
+  needsSecrets?: boolean;
+  /** What it or its hooks may write into the work tree. */
+  blobs?: string[];
   /** Makes the change through `git`, and says what was done. */
   apply(git: (args: string[], input?: string) => Promise<string>, isSandboxed: boolean): Promise<string>;
 }
@@ -53,12 +58,15 @@ async function hooksFolder(repository: Repository): Promise<string> {
   return resolve(repository.project.root, folder);
 }
 
-export async function reasonToAsk(site: Site, { concern, programs }: GitChange): Promise<string | false> {
+export async function reasonToAsk(site: Site, change: GitChange): Promise<string | false> {
+  const { concern, programs, needsSecrets } = change;
   const lacking = programs.length > 0 && (await (await site.sandbox()).lacking());
   const unconfined =
     lacking &&
     `This runs ${programs.join(', ')}, which is not sandboxed (${lacking}) and can do anything that you can.`;
-  return [concern, unconfined].filter(Boolean).join(' ') || false;
+  const exposed =
+    needsSecrets && programs.length > 0 && `So ${programs.join(', ')} can read the secrets in the history.`;
+  return [concern, unconfined || exposed].filter(Boolean).join(' ') || false;
 }
 
 /** Plans the change again while the repository is locked, and makes it. */
@@ -105,7 +113,7 @@ async function run({ signal }: Repository, launch: Launch, input: string | undef
 async function runConfined(
   repository: Repository,
   sandbox: Sandbox,
-  { approved = [] }: GitChange,
+  { approved = [], needsSecrets, blobs = [] }: GitChange,
   args: string[],
   input: string | undefined,
 ): Promise<Outcome> {
@@ -116,8 +124,17 @@ async function runConfined(
   const confined = await sandbox.confine(command, {
     gitFolders,
     approved,
+    needsSecrets,
     readable: await hookFiles(repository),
   });
+  // Setting up the sandbox reads the history, and may find secrets that the plan did not know of.
+  const secrets = await repository.knownSecrets();
+  if (!needsSecrets && blobs.some((id) => secrets.has(id))) {
+    throw new ToolError("One of the files has a protected file's content, so this needs approval.", {
+      hint: 'Nothing was done. Make the same call again.',
+      code: 'changed',
+    });
+  }
   const { code, output } = await run(repository, confined.launch, input);
   return { code, output: [...output, ...(await confined.sweep())] };
 }

@@ -125,6 +125,32 @@ echo fixed > a; git diff && git add -u`;
     expect(git('branch', '--show-current')).toBe('old');
   });
 
+  test("never check out a placeholder for a file that has a protected file's content", async () => {
+    const { ok, refused, git, write, commit, text, questions } = await openRepository(
+      { 'credentials.json': '{}' },
+      { approves: true },
+    );
+    git('rm', '--quiet', 'credentials.json');
+    commit({ a: '1' }, 'second');
+    write({ '.git/hooks/post-checkout': '#!/bin/sh\n' }, 0o755);
+    // The sandbox first learns of the secret in the middle of the switch.
+    vi.stubEnv('GIT_COMMITTER_DATE', '2020-01-01T00:00:00Z');
+    git('switch', '--quiet', '--orphan', 'typed');
+    commit({ 'tsconfig.json': '{}' }, 'older');
+    git('switch', '--quiet', 'main');
+    expect(await refused('git_switch', { branch: 'typed' })).toContain('Make the same call again');
+    expect(git('branch', '--show-current')).toBe('main');
+    await ok('git_switch', { branch: 'typed' });
+    expect([text('tsconfig.json'), questions]).toEqual(['{}', [expect.stringContaining('tsconfig.json')]]);
+
+    const stashing = '#!/bin/sh\ngit stash --quiet && git stash pop --quiet --index\n';
+    write({ '.git/hooks/pre-commit': stashing, 'jsconfig.json': '{}' }, 0o755);
+    git('add', 'jsconfig.json');
+    await ok('git_commit', { message: 'more' });
+    expect(text('jsconfig.json')).toBe('{}');
+    expect(questions[1]).toMatch(/jsconfig.json.*pre-commit hook can read the secrets/);
+  });
+
   test('cannot leave a link in .git for a later git to write through', async () => {
     const outside = tempFolder({ file: 'mine' });
     const { ok, git, write } = await openRepository({ a: '1' });

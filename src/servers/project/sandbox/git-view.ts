@@ -5,7 +5,7 @@ import { messageOf, ToolError } from '../../../core/errors.ts';
 import { digest } from '../../../core/json.ts';
 import { Git } from '../../git/runner.ts';
 import { codeOf } from '../file-errors.ts';
-import { isHidden, type Project } from '../project.ts';
+import type { Project } from '../project.ts';
 import { inside, statsOf } from '../real-path.ts';
 import { configuredPath } from '../settings.ts';
 import { configText, gitConfigs, harmlessSettings } from './git-folder.ts';
@@ -19,7 +19,7 @@ interface Scene {
   survey: Survey;
   /** Those that the command may write. */
   gitFolders: readonly string[];
-  approved: readonly string[];
+  needsSecrets?: boolean | undefined;
 }
 
 interface GitView {
@@ -34,7 +34,7 @@ interface GitView {
 
 /** What lets git work in the sandbox without showing a login, or its copies of protected files. */
 export async function gitView(project: Project, scene: Scene, signal: AbortSignal): Promise<GitView> {
-  const { reach, survey, gitFolders, approved } = scene;
+  const { reach, survey, gitFolders, needsSecrets } = scene;
   const own = gitFolders.length > 0 ? gitFolders : reach.repository;
   const repositories = new Set([...having(survey, 'git'), ...own]);
   const configs = [...new Set((await Promise.all([...repositories].map(gitConfigs))).flat())];
@@ -46,9 +46,6 @@ export async function gitView(project: Project, scene: Scene, signal: AbortSigna
     ...(await userConfig(project, scene, signal)),
   };
 
-  const rules = await project.rules();
-  // A switch that the user has allowed to change a secret needs the real one.
-  const needsSecrets = approved.some((path) => isHidden(rules(inside(project.root, path) ?? path)));
   const secrets = having(survey, 'secret');
   const alternates: string[] = [];
   for (const folder of new Set(configs.map(dirname))) {

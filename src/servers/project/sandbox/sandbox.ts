@@ -18,6 +18,8 @@ interface Exceptions {
   gitFolders: readonly string[];
   /** Protected files that the user has agreed to have changed. */
   approved: readonly string[];
+  /** The user has agreed to a change that needs the real content of protected files. */
+  needsSecrets?: boolean | undefined;
   readable: readonly string[];
 }
 
