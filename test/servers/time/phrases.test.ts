@@ -18,7 +18,7 @@ const READINGS = {
   '2027-01-07':
     'tomorrow|Tomorrow morning|by tomorrow|明天|明天下午|明早|明天之前|tmrw|first thing tomorrow|明儿|明天一早|最晚明天',
   '2027-01-08':
-    'Friday|this Friday|on fri|day after tomorrow|in two days|后天|後天|两天后|周五|本周五|周五前|EOD Friday|no later than Fri.|周五截止',
+    'Friday|this Friday|on fri|day after tomorrow|in two days|后天|後天|两天后|周五|本周五|周五前|EOD Friday|no later than Fri.|周五截止|before Friday',
   '2027-01-09': 'in 3 days|3 days from now|大后天|三天后|3天内|过三天|+3d|三日内',
   '2027-01-10': 'this weekend|Sunday|end of the week|this week|周末|这个周末|周日|星期天|本周内',
   '2027-01-11': 'Monday|next Monday|周一|下周一|下個禮拜一',
@@ -46,8 +46,9 @@ const READINGS = {
   '2028-02-29': '2月29日',
   '2028-03-01': '明年3月1日',
   '2027-01-07T15:00:00+08:00':
-    "明天下午3点|明天下午三点整|明天 15:00|2027年1月7日 15:00:00|明天下午3:00|明天15点|tomorrow 3pm|tomorrow at 15:00|3 p.m. tomorrow|tomorrow afternoon at 3|in 1 day at 3pm|2027-01-07 15:00|2027-01-07 3pm|2027-01-07T07:00:00Z|2027-01-07T02:00-05:00|2027-01-07 下午3点|tomorrow 7am UTC|tomorrow 7am Europe/London|tmr @ 3p|three o'clock tomorrow afternoon|3pm 2027-01-07|Thu, 07 Jan 2027 07:00:00 GMT|Thu Jan 07 2027 15:00:00 GMT+0800 (China Standard Time)|Jan 7, 2027, 3:00:00 PM|tomorrow 2am ET|tomorrow 4pm Tokyo time|明天3pm|明天下午3点左右|1/7 下午3点|伦敦时间明天早上7点",
-  '2027-01-07T00:00:00+08:00': '今晚12点|晚上12点|tonight at midnight|midnight|明天凌晨0点|2027-01-06T24:00',
+    "明天下午3点|明天下午三点整|明天 15:00|2027年1月7日 15:00:00|明天下午3:00|明天15点|tomorrow 3pm|tomorrow at 15:00|3 p.m. tomorrow|tomorrow afternoon at 3|in 1 day at 3pm|2027-01-07 15:00|2027-01-07 3pm|2027-01-07T07:00:00Z|2027-01-07T02:00-05:00|2027-01-07 下午3点|tomorrow 7am UTC|tomorrow 7am Europe/London|tmr @ 3p|three o'clock tomorrow afternoon|3pm 2027-01-07|Thu, 07 Jan 2027 07:00:00 GMT|Thu Jan 07 2027 15:00:00 GMT+0800 (China Standard Time)|Jan 7, 2027, 3:00:00 PM|tomorrow 2am ET|2027-01-07 02:00-05:00|tomorrow before 3pm|before 3pm tomorrow|tomorrow 4pm Tokyo time|明天3pm|明天下午3点左右|1/7 下午3点|伦敦时间明天早上7点",
+  '2027-01-07T00:00:00+08:00':
+    '今晚12点|晚上12点|tonight at midnight|midnight|明天凌晨0点|明天早上0点|2027-01-06T24:00',
   '2027-01-07T01:00:00+08:00': '今晚1点|tonight at 1am|凌晨1点',
   '2027-01-06T13:00:00+08:00': '中午1点|1pm|13:00',
   '2027-01-06T15:15:00+08:00': '下午三点一刻|下午3点15分',
@@ -62,6 +63,11 @@ const READINGS = {
 test.each(Object.entries(READINGS))('ways to say %s', (due, texts) => {
   setClock(NOW);
   for (const text of texts.split('|')) expect.soft(read(text), text).toBe(due);
+});
+
+test('just after midnight, an hour of the night with no day is still to come', () => {
+  setClock('2027-01-05T16:30:00Z');
+  for (const text of ['半夜2点', '2 at night']) expect(read(text), text).toBe('2027-01-06T02:00:00+08:00');
 });
 
 test.each([
@@ -87,6 +93,19 @@ test.each([
   ['tomorrow evening at 9am', 'not in the night'],
   ['1月15日 周四', 'is a Friday'],
   ['美国时间明天9点', 'ambiguous'],
+  ['before next week', 'no day before 2027-01-11'],
+  ['before March', 'no day before 2027-03-01'],
+  ['下周之前', 'no day before 2027-01-11'],
+  ['周末前', 'no day before 2027-01-09'],
+  ['3月份之前', 'no day before 2027-03-01'],
+  ['Monday before Jan 25', 'not understood'],
+  ['Friday before next week', 'not understood'],
+  ['Jan 15 1430', 'not understood'],
+  ['10.30', 'a day or a time'],
+  ['3-5号', 'range'],
+  ['两月内', 'ambiguous'],
+  ['09:00-10:00', 'range'],
+  ['2027-01-31 09:00-09:30', 'range'],
   ['周五以后', 'not understood'],
   ['Monday Jan 15 2027', 'is a Friday'],
   ['tomorrow 25:00', 'no hour 25'],

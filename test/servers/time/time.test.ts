@@ -64,7 +64,9 @@ test.each([
   expect(await refusal('get_current_time', { timezone })).toMatch(hint);
 });
 
-test('a day alone cannot be converted', async () => {
+test('a day alone, or an hour that may be in either half of the day, cannot be converted', async () => {
   const { refusal } = await useTime();
   expect(await refusal('convert_time', { time: '2027-01-31' })).toContain('no time of day');
+  for (const time of ['明天3点', 'tomorrow at 3'])
+    expect(await refusal('convert_time', { time })).toContain('before or after noon');
 });

@@ -57,6 +57,12 @@ export function onWeekday(days: Span, weekday: number): Span {
   throw new Unreadable(`${days.last} is a ${weekdayOf(days.last)}`);
 }
 
+/** "Before Friday" is taken as Friday. A span is due on its last day, which "before next week" cannot mean. */
+export function before(days: Span | undefined): Span | undefined {
+  if (!days || days.first.equals(days.last)) return days;
+  throw new Unreadable(`it is ambiguous: it names no day before ${days.first}`);
+}
+
 /** Date arithmetic from one moment, shared by the languages. Weeks start on Monday. */
 export class Calendar {
   readonly now: Temporal.ZonedDateTime;

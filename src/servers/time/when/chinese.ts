@@ -1,4 +1,5 @@
 import {
+  before,
   type Calendar,
   monthsFrom,
   nthWeekday,
@@ -72,7 +73,7 @@ const RULES: Rule[] = [
     `(?:${SHIFT}个?月)?${NUMBER}[日号]`,
     (calendar, shift, day = '') => calendar.dayOfMonth(numberOf(day), shiftOf(shift)),
   ],
-  [`(?:${MONTH}月?|月(?=[底末]|[上中下]旬))(?!前)`, monthIn],
+  [`(?:${MONTH}月?|月(?=[底末]|[上中下]旬))`, monthIn],
   [
     `${YEAR}第?([一二三四1-4])季度`,
     (calendar, year, nth = '') => calendar.months(yearIn(calendar, year), numberOf(nth) * 3 - 2, 3),
@@ -83,7 +84,7 @@ const RULES: Rule[] = [
     (calendar, year, half) => calendar.months(yearIn(calendar, year), half === '上' ? 1 : 7, 6),
   ],
   [
-    `(?=.{1,4}年|年[底末内])${YEAR}年?(?<=年)(?!前)`,
+    `(?=.{1,4}年|年[底末内])${YEAR}年?(?<=年)`,
     (calendar, year = '今') => calendar.months(yearIn(calendar, year), 1, 12),
   ],
 ];
@@ -114,6 +115,8 @@ export function readChinese(given: string, calendar: Calendar, known?: Span): Re
     throw new Unreadable('lunar dates and working days are not known here');
   }
   if (/几|多|尽快/.test(text)) throw new Unreadable('it is not exact');
+  if (/^[一二三四五六七八九十]+月内/.test(text))
+    throw new Unreadable('it is ambiguous: it may name a month or count months');
   const [start, after]: [Reading, string] = known
     ? [{ days: known }, text]
     : (takeDistance(text, calendar) ?? takeDate(text, calendar));
@@ -121,16 +124,19 @@ export function readChinese(given: string, calendar: Calendar, known?: Span): Re
     if (after) throw new Unreadable(`"${after}" was not understood`);
     return start;
   }
-  const [days, rest] = narrow(start.days, after.replace(/^[ ,]/, ''));
+  const [days, rest] = narrow(
+    after.startsWith('前') ? before(start.days) : start.days,
+    after.replace(/^[ ,]/, ''),
+  );
   const time = readTime(rest.replace(/^[ ,]/, ''));
   // 下午, with no day and no hour, is this one.
   return { days: days ?? (!time && rest.slice(0, 2) in PARTS ? calendar.day(0) : undefined), time, zone };
 }
 
 function takeZone(text: string): [taken?: string, zone?: string] {
-  const [, before = '', closing = ''] = /(\p{sc=Han}+)时间(\)?)/u.exec(text) ?? [];
-  for (let length = Math.min(before.length, 6); length >= 2; length--) {
-    const name = before.slice(-length);
+  const [, lead = '', closing = ''] = /(\p{sc=Han}+)时间(\)?)/u.exec(text) ?? [];
+  for (let length = Math.min(lead.length, 6); length >= 2; length--) {
+    const name = lead.slice(-length);
     const zone = zoneCalled(name);
     if (zone) return [`${closing && '('}${name}时间${closing}`, zone];
   }

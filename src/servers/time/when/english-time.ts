@@ -77,7 +77,7 @@ function timeOf(found: Record<string, string | undefined>, part: PartOfDay | und
   }
   const hour = (given % 12) + (half === 'p' ? 12 : 0);
   if (given > 12 && given !== hour) throw new Unreadable(`there is no ${given}${half}m`);
-  const time = timeIn(part === 'morning' && hour === 0 ? 'dawn' : part, hour, minute, Number(second), true);
+  const time = timeIn(part, hour, minute, Number(second), true);
   if (time.hour % 24 !== hour) throw new Unreadable(`${given}${half}m is not in the ${part}`);
   return time;
 }

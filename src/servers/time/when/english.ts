@@ -1,6 +1,7 @@
 // chrono-node is not used: it reads past what it does not understand, counts on this machine's clock and not the
 // user's, and holds the event loop for 100 ms on first use.
 import {
+  before,
   type Calendar,
   nthWeekday,
   only,
@@ -17,7 +18,7 @@ import { takeNumericDate } from './numeric.ts';
 
 /** Words that add nothing to a deadline. */
 const FILLER =
-  /\b(?:no later than|later (?=today|this)|first thing|sometime|deadline|due|by|on|at|before|until|till|for|around|about|sharp|the|in|within|during|over|of|eod)\b|[,()@~]/g;
+  /\b(?:no later than|later (?=today|this)|first thing|sometime|deadline|due|by|on|at|until|till|for|around|about|sharp|the|in|within|during|over|of|eod)\b|[,()@~]/g;
 const ROUGH = /\b(?:few|couple|several|early|late|soon|asap|someday|business|working)\b/;
 const SHIFTS: Record<string, number> = { this: 0, last: -1, next: 1, coming: 1, afternext: 2 };
 const SHIFT = `(${Object.keys(SHIFTS).join('|')})`;
@@ -25,7 +26,8 @@ const DAYS: Record<string, number> = { yesterday: -1, today: 0, tomorrow: 1 };
 const MONTH = `(${MONTHS.join('|')})`;
 const WEEKDAY = `(${WEEKDAYS.join('|')})`;
 const DAY = '(\\d\\d?)(?:th)?';
-const YEAR = '(?:(?:this|next|last) year|\\d{4})';
+/** In "Jan 15 1430" the last number is a time. */
+const YEAR = '(?:(?:this|next|last) year|(?:19|20)\\d\\d)';
 const AMOUNT = /(\d{1,4}(?:\.\d+)?) (second|minute|hour|day|week|month|quarter|year)/g;
 const DISTANCE = new RegExp(
   `^(?:\\+|after )?((?:${AMOUNT.source.replace(/\((?!\?)/g, '(?:')}(?: and)? ?)+)(?:(ago)|later|time|from now|(from|after|prior) (.+))?$`,
@@ -102,17 +104,20 @@ export function readEnglish(given: string, calendar: Calendar, known?: Span): Re
   const words = respell(unzoned);
   if (/^(?:right )?now$/.test(words) && !known) return { moment: calendar.now };
   if (ROUGH.test(words)) throw new Unreadable('it is not exact');
-  if (new RegExp(`^(?:by|before|until|till) ${MONTH}$`).test(words))
+  if (new RegExp(`^(?:by|until|till) ${MONTH}$`).test(words))
     throw new Unreadable('it is ambiguous: it names no day of that month');
   const { rest, time } = takeTime(words);
-  const text = rest.replace(FILLER, ' ').replace(/ +/g, ' ').trim();
+  const plain = rest.replace(FILLER, ' ').replace(/ +/g, ' ').trim();
+  // Only at either end does it add nothing: "Monday before March 1" is not March 1.
+  const text = plain.replace(/^before\b ?| before$/g, '');
   if (!text) return { time, zone, days: known ?? (/\beod\b/.test(rest) ? calendar.day(0) : undefined) };
   if (known) {
     if (!WEEKDAYS.includes(text)) throw new Unreadable(`"${text}" was not understood`);
     return { time, zone, days: onWeekday(known, weekdayIn(text)) };
   }
   const start = readDistance(calendar, text) ?? { days: readDays(calendar, text) };
-  if (!('moment' in start)) return { time, zone, days: start.days };
+  if (!('moment' in start))
+    return { time, zone, days: plain.startsWith('before') ? before(start.days) : start.days };
   if (time) throw new Unreadable('it names two times');
   return start;
 }

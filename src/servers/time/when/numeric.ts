@@ -17,6 +17,10 @@ export function takeNumericDate(text: string, calendar: Calendar): { days?: Span
     if (!third) throw new Unreadable('it names a month, not a day');
     return { days: only(dateOf(a, b, Number(third))), rest };
   }
+  if (!third && /^\d+-\d+[日号]/.test(text))
+    throw new Unreadable('it is ambiguous: it may be a range of days');
+  if (/^(?:[01]?\d|2[0-3])\.[0-5]\d$/.test(text))
+    throw new Unreadable('it is ambiguous: it may be a day or a time');
   // In simplified Chinese the month comes first. In Hong Kong the day does.
   if (!third && /[点号周]/.test(rest))
     return { days: calendar.date(undefined, a, b), rest: rest.replace(/^[日号]/, '') };

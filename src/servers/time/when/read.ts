@@ -9,12 +9,14 @@ import type { TimeOfDay } from './time-of-day.ts';
 
 const HINT =
   'Write it as 2027-01-31 or 2027-01-31T15:00, or in words such as "next Friday 3pm" or "明天下午3点".';
+/** An offset has the same form, so it is one after a T or seconds, or when the clocks change, at night. */
+const HOURS_RANGE = /(?<![\dt:])(?!0[0-6])(\d\d?):\d\d ?- ?(\d\d?):\d\d/i;
 
 /** Reads a date or a moment in digits, English or Chinese. All of the text must be understood. */
 export function readWhen(text: string, calendar: Calendar): Span | Placed {
   try {
     const reading = readParts(text.normalize('NFKC').replace(/\s+/g, ' ').trim(), calendar);
-    const when = 'moment' in reading ? reading : settle(reading, calendar);
+    const when = 'moment' in reading ? reading : settle(reading, calendar, /[:：]/.test(text));
     const { year } = 'moment' in when ? when.moment : when.last;
     if (year < 1000 || year > 9998) throw new Unreadable('its year is not between 1000 and 9998');
     return when;
@@ -26,6 +28,8 @@ export function readWhen(text: string, calendar: Calendar): Span | Placed {
 }
 
 function readParts(text: string, calendar: Calendar): Reading {
+  const [, from, to] = HOURS_RANGE.exec(text) ?? [];
+  if (Number(from) <= Number(to)) throw new Unreadable('it is a range');
   const { days, rest } = takeNumericDate(
     text.replace(/^(by|on|due|before|截止[到至]?|截至):? ?(?=\d)/i, ''),
     calendar,
@@ -39,6 +43,7 @@ function readParts(text: string, calendar: Calendar): Reading {
 function settle(
   { days, time, zone }: { days?: Span; time?: TimeOfDay; zone?: string },
   calendar: Calendar,
+  hasColon: boolean,
 ): Span | Placed {
   if (!time) {
     if (!days) throw new Unreadable('it names no day and no hour');
@@ -48,13 +53,18 @@ function settle(
   if (days && !days.first.equals(days.last)) throw new Unreadable('it has a time but more than one day');
   const now = zone ? calendar.now.withTimeZone(zone) : calendar.now;
   const day = days?.last ?? now.toPlainDate();
-  if (calendar.lean > 0 && isEitherHalf(time, day, now)) {
+  const isOnClock = calendar.lean <= 0 && (hasColon || time.hour >= 7);
+  if (!isOnClock && isEitherHalf(time, day, now)) {
     throw new Unreadable(`it is ambiguous: ${time.hour} o'clock may be before or after noon`);
   }
   const { hour: hours, minute: minutes, second: seconds, millisecond: milliseconds = 0 } = time;
   const wall = day.toPlainDateTime().add({ hours, seconds, milliseconds }).add({ minutes });
-  const isTomorrow = !days && calendar.lean > 0 && Temporal.PlainDateTime.compare(wall, now) < 0;
-  return place(isTomorrow ? wall.add({ days: 1 }) : wall, now.timeZoneId);
+  // Just after midnight, the next "2 at night" is that of yesterday's night.
+  const shifts = !days && calendar.lean > 0 ? [-1, 0, 1] : [];
+  const next = shifts
+    .map((shift) => wall.add({ days: shift }))
+    .find((each) => Temporal.PlainDateTime.compare(each, now) >= 0);
+  return place(next ?? wall, now.timeZoneId);
 }
 
 /** "At 9" is on the 24-hour clock, unless only this evening's 9 is still to come. "At 3" could be either. */

@@ -13,7 +13,7 @@ export interface TimeOfDay {
 /** The small hours of a night come after its day's midnight, so they count on from 24. */
 const HOURS = {
   dawn: [0, 6],
-  morning: [1, 12],
+  morning: [0, 12],
   noon: [11, 14],
   afternoon: [12, 23],
   night: [17, 28],
