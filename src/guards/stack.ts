@@ -1,5 +1,4 @@
 import { compose } from '../core/around.ts';
-import { milliseconds } from '../core/duration.ts';
 import type { Log } from '../core/log.ts';
 import type { Middleware } from '../core/service.ts';
 import type { Store } from '../store/store.ts';
@@ -49,7 +48,7 @@ export function guards(options: GuardOptions): Middleware {
 export function layersOf(options: GuardOptions): Record<string, Middleware> {
   const { store, log, redactor, jobs, searchDesk, currentPolicy = () => options } = options;
   const rulesFor = followPolicy(currentPolicy);
-  const retention = (): number => milliseconds(currentPolicy().policy?.auditRetention ?? '30d');
+  const retention = () => currentPolicy().policy?.auditRetention;
   // Guards that did not see a job being accepted must treat its run as any other call.
   const oncePerJob = jobs ? unlessJob : (guard: Middleware): Middleware => guard;
   return {

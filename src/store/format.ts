@@ -4,10 +4,10 @@ import { storeError } from './errors.ts';
 export const PART_VERSIONS: Readonly<Record<string, number>> = {
   api_keys: 1,
   approvals: 1,
-  audit: 1,
+  audit: 2,
   console: 1,
   jobs: 1,
-  output_cap: 1,
+  output_cap: 2,
   rate_limits: 1,
   requests: 1,
   serving: 1,

@@ -146,6 +146,52 @@ describe('a call that changes something', () => {
   });
 });
 
+it('refuses reads once too many records wait for the store, so that none runs unrecorded', async () => {
+  const { store } = newStore();
+  const db = await store.open(auditSchema);
+  await db.schema.alterTable('audit').renameTo('away').execute();
+  const client = await open(shop(), { store, guards: { policy: { rateLimit: false } } });
+  const echo = () => client.callTool({ name: 'echo' });
+  let ran = 0;
+  for (let batch = 0; batch < 42; batch++) {
+    const results = await Promise.all(Array.from({ length: 500 }, echo));
+    ran += results.filter(({ isError }) => !isError).length;
+  }
+  expect(textOf(await echo())).toContain('could not be recorded');
+  await expect(client.readResource({ uri: 'shop://menu' })).rejects.toThrow('could not be recorded');
+  await db.schema.alterTable('away').renameTo('audit').execute();
+  expect((await echo()).isError).toBeUndefined();
+  await client.close();
+  expect(await summariseAudit(store, { outcomes: ['ok'] })).toMatchObject([{ count: ran + 1 }]);
+});
+
+it('records a read that is still running when the server closes', async () => {
+  const { store, records } = newStore();
+  const run = vi.fn(() => new Promise(() => {}));
+  const hang = tool({ description: 'Hangs.', effect: 'read', run });
+  const client = await open(server({ name: 'shop', tools: { hang } }), { store });
+  client.callTool({ name: 'hang' }).catch(() => {});
+  await expect.poll(() => run).toHaveBeenCalled();
+  await client.close();
+  expect(await records()).toMatchObject([{ name: 'hang', outcome: 'error', code: 'cancelled' }]);
+});
+
+it('keeps to the retention that was set, also in a server on the same store that sets none', async () => {
+  const { store, records } = newStore();
+  onTestFinished(() => void vi.useRealTimers());
+  async function echoAfter(days: number, auditRetention?: string) {
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + days * 86_400_000 });
+    const client = await open(shop(), { store, guards: { policy: { auditRetention } } });
+    await client.callTool({ name: 'echo', arguments: { text: `+${days}` } });
+    await client.close();
+    return (await records()).map(({ result }) => result);
+  }
+  await echoAfter(0, '90d');
+  expect(await echoAfter(60)).toEqual(['+0', '+60']);
+  expect(await echoAfter(31)).toEqual(['+60', '+31']);
+  expect(await echoAfter(8, '1d')).toEqual(['+8']);
+});
+
 it('drops the oldest records past its limits of rows and of age', async () => {
   const { store, records } = newStore();
   async function make(count: number) {

@@ -6,6 +6,7 @@ import { paginate } from '../../src/guards/output-cap/pages.ts';
 import { createRedactor } from '../../src/guards/redaction/redactor.ts';
 import { prompt, resource, server, tool, z } from '../../src/index.ts';
 import { textOf } from '../../src/testing/index.ts';
+import { bakery, serveHere } from '../jobs/support.ts';
 import { tempFolder } from '../support/files.ts';
 import { open, openV1, serverFolder, TOKEN } from './samples.ts';
 
@@ -122,6 +123,14 @@ it("keeps only a caller's newest 200 results", async () => {
   for (let call = 0; call < 210; call++) notes.push(textOf(await client.callTool({ name: 'get' })));
   expect((await readMore(client, cursorIn(notes[0] as string))).isError).toBe(true);
   expect(await readOn(client, notes[20] as string)).toMatch(/^汉+$/);
+});
+
+it('keeps a new result among older ones of jobs, which would be kept for longer', async () => {
+  const { service } = bakery({ run: () => 'a'.repeat(5000) });
+  service.add({ tools: { get: tool({ description: 'Gets.', effect: 'read', run: () => LINES }) } });
+  const ann = await serveHere(service, SMALL).plain();
+  for (let count = 0; count < 200; count++) await ann.check(await ann.start('bake'), 50);
+  expect(await wholeOf(ann.client, (await ann.call('get')).text)).toBe(LINES);
 });
 
 it('still gives the first page when the store cannot keep the rest', async () => {

@@ -1,4 +1,5 @@
 import { messageOf, ToolError } from '../../core/errors.ts';
+import { InFlight } from '../../core/in-flight.ts';
 import { fail } from '../../core/outcomes.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome } from '../../core/service.ts';
 import type { Redactor } from '../redaction/redactor.ts';
@@ -14,6 +15,11 @@ interface AuditOptions extends WriterOptions {
 type Audited = AnyCall<'tools/call' | 'resources/read' | 'prompts/get'>;
 
 const MAX_REMEMBERED_LABELS = 1000;
+const CUT_OFF: Ending = {
+  outcome: 'error',
+  code: 'cancelled',
+  text: 'The server closed before the call ended.',
+};
 
 /**
  * Records each tool call, resource read and prompt. It stands outside every guard that can refuse one.
@@ -59,18 +65,23 @@ export function audit(options: AuditOptions): Middleware {
 
   return (inner) => {
     const writer = new AuditWriter(options);
+    /** The running calls that have no record yet. */
+    const unrecorded = new InFlight<number, Entry>();
+    let calls = 0;
 
-    function finish(entry: Entry, began: number, { outcome, code, text }: Ending): void {
+    function finish(entry: Entry, duration: number, { outcome, code, text }: Ending): void {
+      if (entry.outcome !== 'started') return;
       entry.outcome = outcome;
       entry.code = code === undefined ? null : label(code);
       entry.result = storable(text, MAX_RESULT_LENGTH, redactor);
-      entry.duration = rounded(performance.now() - began);
+      entry.duration = rounded(duration);
       writer.add(entry);
     }
 
     async function record(call: Audited): Promise<Outcome<Method>> {
       const began = performance.now();
       const entry = startOf(call, label(inner.info.name));
+      const number = ++calls;
       try {
         const given = (call as Call<'tools/call'>).params.arguments;
         const masked = inTurns(redactor.steps(given, ARGUMENT_MASKING));
@@ -78,28 +89,21 @@ export function audit(options: AuditOptions): Middleware {
         const found = inner.locate(call);
         const { server, tool }: Destination = found instanceof Promise ? await found : found;
         entry.server = label(server.name);
-        const refusal = tool && tool.effect !== 'read' && (await recordFirst(entry));
-        const outcome = refusal || (await inner.handle<Method>(call));
-        const ending = endingOf(call.method, outcome);
-        finish(entry, began, refusal ? { ...ending, outcome: 'refused' } : ending);
+        if ((tool && tool.effect !== 'read') || writer.isFull) {
+          const refusal = await writer.commit(entry).catch(notRecorded);
+          if (refusal) {
+            finish(entry, performance.now() - began, { ...endingOfError(call, refusal), outcome: 'refused' });
+            return fail(call.method, refusal);
+          }
+        } else unrecorded.set(number, entry);
+        const outcome = await inner.handle<Method>(call);
+        finish(entry, performance.now() - began, endingOf(call.method, outcome));
         return outcome;
       } catch (error) {
-        finish(entry, began, endingOfError(call, error));
+        finish(entry, performance.now() - began, endingOfError(call, error));
         throw error;
-      }
-    }
-
-    /** Gives a refusal if the call cannot be recorded. */
-    async function recordFirst(entry: Entry): Promise<Outcome<'tools/call'> | undefined> {
-      try {
-        await writer.commit(entry);
-        entry.replaces = entry.id;
-        return undefined;
-      } catch (cause) {
-        const hint =
-          cause instanceof ToolError ? messageOf(cause) : "The reason is in the server's log. Tell the user.";
-        const message = 'The call was not run, because it could not be recorded in the audit log.';
-        return fail('tools/call', new ToolError(message, { hint, code: 'store_unavailable' }));
+      } finally {
+        unrecorded.delete(number);
       }
     }
 
@@ -113,11 +117,22 @@ export function audit(options: AuditOptions): Middleware {
         try {
           await inner.close();
         } finally {
+          for (const number of unrecorded.keys()) {
+            const entry = unrecorded.get(number) as Entry;
+            finish(entry, Date.now() - entry.time, CUT_OFF);
+          }
           await writer.close();
         }
       },
     };
   };
+}
+
+function notRecorded(cause: unknown): ToolError {
+  return new ToolError('The call was not run, because it could not be recorded in the audit log.', {
+    hint: cause instanceof ToolError ? messageOf(cause) : "The reason is in the server's log. Tell the user.",
+    code: 'store_unavailable',
+  });
 }
 
 /** Three significant digits, and no finer than 0.01 ms: a summary then has few distinct values to count. */

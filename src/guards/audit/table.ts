@@ -36,9 +36,10 @@ export interface AuditRow {
 }
 
 export interface AuditTables {
-  audit: AuditRow;
-  /** One row, whose lock puts the writers in order. */
-  audit_counter: { id: number; last: number };
+  /** `writer` is a random number for each process, by which it knows its own rows. */
+  audit: AuditRow & { writer: number | null };
+  /** One row, whose lock puts the writers in order. `retention` is the last that any server has set. */
+  audit_counter: { id: number; last: number; retention: number | null };
 }
 
 // No index but the key: each would slow every call, and the queries walk ranges of ids.
@@ -64,6 +65,10 @@ export const auditSchema: StoreSchema<AuditTables> = {
         .addColumn('id', 'integer', (column) => column.primaryKey())
         .addColumn('last', 'bigint', (column) => column.notNull())
         .execute();
+    },
+    async (db) => {
+      await db.schema.alterTable('audit').addColumn('writer', 'bigint').execute();
+      await db.schema.alterTable('audit_counter').addColumn('retention', 'double precision').execute();
     },
   ],
 };

@@ -14,7 +14,7 @@ const BATCH_BYTES = MiB / 4;
 
 interface Tables {
   /** `id` has 16 characters. `pages` is 0 until all are written. */
-  cut_results: { id: string; caller: string; expires: number; pages: number; bytes: number };
+  cut_results: { id: string; caller: string; created: number; expires: number; pages: number; bytes: number };
   /** `content` is JSON that fits in one reply. */
   cut_pages: { id: string; page: number; content: string };
 }
@@ -39,6 +39,11 @@ export const schema: StoreSchema<Tables> = {
         .addPrimaryKeyConstraint('cut_pages_key', ['id', 'page'])
         .execute();
     },
+    (db) =>
+      db.schema
+        .alterTable('cut_results')
+        .addColumn('created', 'bigint', (column) => column.notNull().defaultTo(0))
+        .execute(),
   ],
 };
 
@@ -64,8 +69,9 @@ export async function shelve(
 ): Promise<Place> {
   const db = await store.open(schema);
   const id = `r${randomBytes(8).toString('hex').slice(1)}`;
-  const expires = Date.now() + lifetime;
-  await db.insertInto('cut_results').values({ id, caller, expires, pages: 0, bytes: 0 }).execute();
+  const created = Date.now();
+  const result = { id, caller, created, expires: created + lifetime, pages: 0, bytes: 0 };
+  await db.insertInto('cut_results').values(result).execute();
   let page = 0;
   let bytes = 0;
   let written = 0;
@@ -114,7 +120,7 @@ export async function takePage(
 
 /** Removes what has expired, and the oldest results past a caller's limits or the store's. */
 async function sweep(db: Kysely<Tables>): Promise<void> {
-  const results = await db.selectFrom('cut_results').selectAll().orderBy('expires', 'desc').execute();
+  const results = await db.selectFrom('cut_results').selectAll().orderBy('created', 'desc').execute();
   const callers = new Map<string, { bytes: number; count: number }>();
   let total = 0;
   for (const { id, caller, expires, bytes } of results) {
