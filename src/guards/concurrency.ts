@@ -3,6 +3,7 @@ import { ToolError } from '../core/errors.ts';
 import { failOrThrow } from '../core/outcomes.ts';
 import type { Middleware } from '../core/service.ts';
 import type { Rules, RulesFor } from './policies.ts';
+import { assertUnchanged } from './unchanged.ts';
 
 /** One server's running calls, and those that wait, first come first served. */
 class Slots {
@@ -73,6 +74,7 @@ export function concurrency(rulesFor: RulesFor): Middleware {
       const turn = slots.take(call, rulesFor(destination));
       if (turn) await turn;
       hasSlot = true;
+      if (turn) await assertUnchanged(inner, call, destination);
       call.onStart?.();
       return await inner.handle<Action>(call);
     } catch (error) {

@@ -4,6 +4,7 @@ import { type Action, withDestination } from '../core/around.ts';
 import { failureOf } from '../core/outcomes.ts';
 import type { Middleware } from '../core/service.ts';
 import type { RulesFor } from './policies.ts';
+import { assertUnchanged } from './unchanged.ts';
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
@@ -25,6 +26,7 @@ export function retry(rulesFor: RulesFor): Middleware {
       // Jitter keeps calls that failed together from coming back together.
       const pause = Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
       await sleep(pause, undefined, { signal: call.signal });
+      await assertUnchanged(inner, call, destination);
     }
     return inner.handle<Action>(call);
   });
