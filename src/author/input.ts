@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { conformer } from '../core/conform.ts';
 import { ToolError, UsageError } from '../core/errors.ts';
 import { portableSchema } from '../core/portable-schema.ts';
-import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../core/schema.ts';
+import { describeIssues, type JsonSchema, listedSchema, type Schema } from '../core/schema.ts';
 
 /** The arguments of a tool or a prompt: what is published, and how a call's are read. */
 interface Input {
@@ -15,7 +15,7 @@ const NO_INPUT: JsonSchema = { type: 'object', properties: {} };
 
 /** `owner` is such as `tool "add"`. */
 export function prepareInput(schema: Schema | undefined, owner: string): Input {
-  const full = schema ? toJsonSchema(schema, 'input', `The input of ${owner}`) : NO_INPUT;
+  const full = schema ? listedSchema(schema, 'input', `The input of ${owner}`) : NO_INPUT;
   const portable = portableSchema(full);
   if (portable.type !== 'object') {
     throw new UsageError(`The input of ${owner} is not an object.`, {

@@ -2,7 +2,7 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
 import { isObject, type Json, toJson } from '../core/json.ts';
 import { withText } from '../core/outcomes.ts';
 import { portableSchema } from '../core/portable-schema.ts';
-import { describeIssues, type JsonSchema, type Schema, toJsonSchema } from '../core/schema.ts';
+import { describeIssues, type JsonSchema, listedSchema, type Schema } from '../core/schema.ts';
 
 /** The result of a tool: what is published, and how a handler's return value is sent. */
 interface Output {
@@ -14,7 +14,7 @@ const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta']
 
 export function prepareOutput(schema: Schema | undefined, owner: string): Output {
   if (!schema) return { published: undefined, write: writeUntyped };
-  const portable = portableSchema(toJsonSchema(schema, 'output', `The output of ${owner}`));
+  const portable = portableSchema(listedSchema(schema, 'output', `The output of ${owner}`));
   // Most hosts take only an object as structured content.
   const isWrapped = portable.type !== 'object';
 

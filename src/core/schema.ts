@@ -36,9 +36,6 @@ export function withJsonSchema<I, O>(schema: Schema<I, O>, jsonSchema: JsonSchem
   return { '~standard': standard };
 }
 
-/** Tools often share a schema, and describing one takes longer than all else that a tool needs at start. */
-const described = { input: new WeakMap<Schema, JsonSchema>(), output: new WeakMap<Schema, JsonSchema>() };
-
 /** `label` names the schema in errors, such as `The input of tool "add"`. */
 export function toJsonSchema(schema: Schema, side: 'input' | 'output', label: string): JsonSchema {
   const standard: Partial<StandardJSONSchemaV1.Props> | undefined = schema['~standard'];
@@ -54,15 +51,22 @@ export function toJsonSchema(schema: Schema, side: 'input' | 'output', label: st
     );
   }
   try {
-    const json = described[side].get(schema) ?? standard.jsonSchema[side]({ target: 'draft-2020-12' });
-    described[side].set(schema, json);
-    return json;
+    return standard.jsonSchema[side]({ target: 'draft-2020-12' });
   } catch (cause) {
     throw new UsageError(`${label} has no JSON form: ${messageOf(cause)}.`, {
       hint: 'Use a type that JSON has, such as z.iso.datetime() for a date.',
       cause,
     });
   }
+}
+
+const described = { input: new WeakMap<Schema, JsonSchema>(), output: new WeakMap<Schema, JsonSchema>() };
+
+/** As `toJsonSchema`, but made once: tools often share a schema, and describing one is most of a tool's start. */
+export function listedSchema(schema: Schema, side: 'input' | 'output', label: string): JsonSchema {
+  const json = described[side].get(schema) ?? toJsonSchema(schema, side, label);
+  described[side].set(schema, json);
+  return json;
 }
 
 /** Follows a reference within the document `root`; `undefined` when it leads nowhere. */

@@ -30,6 +30,17 @@ describe.each(['2025', '2026'])('in the %s era', (era) => {
     expect(textOf(await call())).toBe('1,5,6');
   });
 
+  test("a form's default is worked out for each call", async () => {
+    let today = 'Monday';
+    const form = z.object({ day: z.string().default(() => today) });
+    const { asked, onQuestion } = person({}, {});
+    const { call } = await openTool({ run: (_, { ask }) => ask('When?', form) }, { era, onQuestion });
+    await call();
+    today = 'Tuesday';
+    await call();
+    expect(asked.map((each) => each.requestedSchema.properties.day.default)).toEqual(['Monday', 'Tuesday']);
+  });
+
   test('a yes to one wording is not taken for a yes to another', async () => {
     let files = 3;
     const asked = [];
