@@ -119,7 +119,9 @@ export class StdioLink implements Link {
 
   #deliver(value: unknown, isEmbedded = false): boolean {
     if (value instanceof Rejection)
-      return !isEmbedded && this.#giveUp(value.id, 'its reply is nested too deeply');
+      return (
+        !isEmbedded && this.#giveUp(value.id, 'its reply is nested too deeply, or holds too many values')
+      );
     if (Array.isArray(value)) return value.filter((each) => this.#deliver(each)).length > 0;
     if (!isObject(value) || value.jsonrpc !== '2.0') return false;
     const { jsonrpc, id, method, result, error } = value;
