@@ -207,3 +207,11 @@ test('the result of a job that was given up for dead while it blocked its proces
   const jobId = await ann.start('bake');
   await expect.poll(async () => (await ann.check(jobId)).text).toBe('Baked after all.');
 });
+
+test("a check_job that stops for the job's question counts once", async () => {
+  const { service } = bakery({ run: async (_, { ask }) => (await ask('Go on?')).action });
+  const here = serveHere(service, { policy: { rateLimit: '2/h' } });
+  const ann = await here.plain({ onQuestion: () => ACCEPT });
+  expect((await ann.check(await ann.start('bake'), 50)).text).toBe('accept');
+  expect((await ann.call('bake')).code).toBe('rate_limited');
+});

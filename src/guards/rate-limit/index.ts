@@ -15,8 +15,9 @@ export function rateLimit(rulesFor: RulesFor, store: Store): Middleware {
     const { limits } = rulesFor(destination);
     if (limits.length === 0) return inner.handle<Action>(call);
     const { id } = call.caller;
+    const isResumed = call.resume !== undefined || call.answers !== undefined;
     try {
-      const verdict = tallies(id, (tally, now) => admit(tally, limits, call.resume !== undefined, now));
+      const verdict = tallies(id, (tally, now) => admit(tally, limits, isResumed, now));
       const refusal = verdict instanceof Promise ? await verdict : verdict;
       if (refusal) throw refusal;
       const outcome = await inner.handle<Action>(call);
