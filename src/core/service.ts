@@ -107,6 +107,8 @@ export interface Call<M extends Method> {
   onStart?: (() => void) | undefined;
   /** Set on the call that runs an accepted job, with what the tool's `beforeJob` gave. */
   job?: { prepared: Json | undefined } | undefined;
+  /** Set by a layer outside the guards that answers the call itself, once audit and the rate limit have seen it. */
+  atDesk?: { tool: ToolInfo | undefined; answer(): Promise<Outcome<'tools/call'>> } | undefined;
 }
 
 /** A call of any method, which narrows on `method`. */

@@ -4,7 +4,6 @@ import { type Jobs, TASKS_REQUIRED } from '../core/jobs.ts';
 import { done, fail } from '../core/outcomes.ts';
 import type { AnyCall, Call, Destination, Method, Middleware, Outcome, ToolInfo } from '../core/service.ts';
 import { noSuchJob } from './replies.ts';
-import { taskRequests } from './task-requests.ts';
 import { JOB_TOOLS } from './tools.ts';
 
 // Outer layers cache by the identity of a definition, so each gets the same copy every time.
@@ -73,8 +72,7 @@ export function desk(jobs: Jobs): Middleware {
     function handle(call: AnyCall): Promise<Outcome<Method>> {
       if (call.method === 'tools/list') return list(call);
       if (call.method !== 'tools/call' || call.job) return inner.handle<Method>(call);
-      const request = taskRequests.get(call.params);
-      if (request) return request.answer();
+      if (call.atDesk) return call.atDesk.answer();
       const tool = JOB_TOOLS.get(call.params.name);
       if (tool) return serve(call, tool);
       return call.client.jobs === 'tools' ? screen(call) : inner.handle(call);
@@ -91,8 +89,7 @@ export function desk(jobs: Jobs): Middleware {
         isOpen() ? (handle(call as AnyCall) as Promise<Outcome<M>>) : inner.handle(call),
       locate(call) {
         if (call.method !== 'tools/call' || !isOpen()) return inner.locate(call);
-        const request = taskRequests.get(call.params);
-        if (request) return { server: inner.info, tool: request.tool };
+        if (call.atDesk) return { server: inner.info, tool: call.atDesk.tool };
         const tool = JOB_TOOLS.get(call.params.name);
         return tool ? locateOwn(call, tool) : inner.locate(call);
       },

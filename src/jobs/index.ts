@@ -1,7 +1,6 @@
-import { ToolError } from '../core/errors.ts';
 import type { Jobs } from '../core/jobs.ts';
 import type { Log } from '../core/log.ts';
-import { fail } from '../core/outcomes.ts';
+import { failOrThrow } from '../core/outcomes.ts';
 import type { Call, Method, Middleware, Outcome, Service } from '../core/service.ts';
 import type { Store } from '../store/store.ts';
 import { desk } from './desk.ts';
@@ -62,10 +61,9 @@ export function jobLayers(store: Store, log: Log): JobLayers {
     async function handOver(call: Call<'tools/call'>): Promise<Outcome<'tools/call'>> {
       const { tool } = await inner.locate(call);
       if (!tool?.background) return inner.handle(call);
-      return (await load()).accept(call, tool.background, tool.idempotent).catch((error: unknown) => {
-        if (error instanceof ToolError) return fail(call.method, error);
-        throw error;
-      });
+      return (await load())
+        .accept(call, tool.background, tool.idempotent)
+        .catch((error: unknown) => failOrThrow(call.method, error));
     }
     return {
       ...inner,

@@ -105,6 +105,14 @@ it('keeps secrets and personal data out of the log, and any text within bounds',
   expect(stored.length).toBeLessThan(3000);
 });
 
+it("records a call to tool search's call tools that names no tool", async () => {
+  const { store, records } = newStore();
+  const client = await open(shop(), { store, guards: { toolSearch: { enabled: true } } });
+  await client.callTool({ name: 'call_write_tool', arguments: { tool: 'burn' } });
+  await client.close();
+  expect(await records()).toMatchObject([{ name: 'call_write_tool', outcome: 'refused' }]);
+});
+
 describe('a call that changes something', () => {
   it('is on disk before it runs, and stays there if the process is killed', async () => {
     const folder = serverFolder(

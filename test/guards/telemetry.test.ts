@@ -8,6 +8,7 @@ import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { expect, it, onTestFinished } from 'vitest';
 import { aroundTool, prompt, resource, server, ToolError, tool } from '../../src/index.ts';
+import { bakery, serveHere } from '../jobs/support.ts';
 import { runCli } from '../support/cli.ts';
 import { fromRoot } from '../support/files.ts';
 import { open, serverFolder, TOKEN } from './samples.ts';
@@ -134,4 +135,20 @@ it('exports from the command line with the file in the manual, before the proces
     stdout: 'tea\n',
   });
   expect(bodies.join()).toContain('"tools/call get"');
+});
+
+it('leaves a client able to follow its task', async () => {
+  register();
+  const { service, finish } = bakery();
+  const { start, waitFor } = await serveHere(service).withTasks();
+  const id = await start('bake');
+  finish();
+  expect((await waitFor(id)).status).toBe('completed');
+});
+
+it('leaves tool search working', async () => {
+  register();
+  const client = await open(shop(), { guards: { toolSearch: { enabled: true } } });
+  const found = await client.callTool({ name: 'search_tools', arguments: { query: 'get' } });
+  expect(found.structuredContent).toMatchObject({ tools: [{ name: 'get' }] });
 });

@@ -4,7 +4,7 @@ import { effectOf } from '../../core/effects.ts';
 import { ToolError } from '../../core/errors.ts';
 import { CANCEL_JOB, CHECK_JOB } from '../../core/jobs.ts';
 import { nameMatcher } from '../../core/names.ts';
-import { done, fail, notFound } from '../../core/outcomes.ts';
+import { done, failOrThrow, notFound } from '../../core/outcomes.ts';
 import { PAGER_NAME } from '../../core/paging.ts';
 import type { AnyCall, Call, Method, Middleware, Outcome, Service } from '../../core/service.ts';
 import { CALL_READ, CALL_WRITE, OWN_TOOLS, readSearch, realCall, SEARCH } from './definitions.ts';
@@ -60,7 +60,12 @@ export function toolSearch(
           return done<'tools/call'>(present(await inventories.search(inventory, query, limit)));
         });
       }
-      const real = realCall(call);
+      let real: Call<'tools/call'>;
+      try {
+        real = realCall(call);
+      } catch (error) {
+        return answerAtDesk(inner, call, () => Promise.reject(error));
+      }
       if (name === CALL_READ && (await inner.locate(real)).tool?.effect !== 'read') {
         return answerAtDesk(inner, call, async () => {
           // The same words for a tool that is withheld from this caller as for one that does not exist.
@@ -86,10 +91,7 @@ export function toolSearch(
           call.method === 'tools/list' || (call.method === 'tools/call' && OWN_TOOLS.has(call.params.name));
         if (!isOurs || settings().enabled === false) return inner.handle(any);
         const outcome = call.method === 'tools/list' ? list(call) : run(call as Call<'tools/call'>);
-        return outcome.catch((error: unknown) => {
-          if (error instanceof ToolError) return fail(call.method, error);
-          throw error;
-        }) as Promise<Outcome<M>>;
+        return outcome.catch((error: unknown) => failOrThrow(call.method, error)) as Promise<Outcome<M>>;
       },
       locate(call) {
         const tool = call.method === 'tools/call' ? OWN_TOOLS.get(call.params.name) : undefined;
