@@ -30,10 +30,10 @@ export const leanStart = {
       return { path: found.path, suffix: FOR_SERVER };
     });
     build.onLoad(
-      { filter: /node_modules[\\/](zod|commander|@modelcontextprotocol)[\\/].*\.m?js$/ },
+      { filter: /node_modules[\\/](zod|commander|@modelcontextprotocol[\\/](server|core))[\\/].*\.m?js$/ },
       async ({ path, suffix }) => {
         const source = readFileSync(path, 'utf8');
-        // Shorter names are quicker to parse. Our own stay, for the stack traces.
+        // Shorter names are quicker to parse. Our own stay, and the client's, whose errors reach users' tests.
         const { code } = await transform(suffix ? withPureSchemas(source) : source, {
           minifyIdentifiers: true,
         });
