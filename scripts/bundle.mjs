@@ -72,6 +72,17 @@ await build({
   ],
 });
 
+await build({
+  absWorkingDir: root,
+  entryPoints: ['zod/locales'],
+  outfile: 'dist/zod-locales.cjs',
+  bundle: true,
+  platform: 'node',
+  charset: 'utf8',
+  minify: true,
+  logLevel: 'warning',
+});
+
 const page = await build({
   absWorkingDir: root,
   entryPoints: ['page.tsx', 'page.css', 'index.html', 'icon.svg'].map((file) => `src/console/page/${file}`),

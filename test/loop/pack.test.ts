@@ -134,6 +134,28 @@ test('a package that reads its own files is found out, and carried whole with --
   expect(await (await startAsHost([join(out, 'index.mjs')], { cwd: out })).call('say')).toBe('word b1 b2');
 });
 
+test('import() of CommonJS and any locale of zod work as they do before packing', async () => {
+  const cwd = tempFolder({
+    'node_modules/old/package.json': '{ "name": "old" }',
+    'node_modules/old/index.js': "exports.__esModule = true; exports.word = 'named';",
+    'late.js': "export default 'late';",
+    'talk.js': `import { server, tool, z } from 'mcpwright';
+      z.config(z.locales.de());
+      const say = tool({ description: 'Say.', effect: 'read', async run() {
+        const old = await import('old');
+        const absent = await import('not-installed').catch(() => 'absent');
+        const { message } = z.string().safeParse(1).error.issues[0];
+        return [old.word, old.default.word, (await import('./late.js')).default, absent, message].join();
+      } });
+      export default server({ name: 'talk', tools: { say } });`,
+  });
+  const out = tempFolder();
+  const { code, stderr } = await runCli(['pack', 'talk.js', '--bundle-only', '--out', out], { cwd });
+  expect(code, stderr).toBe(0);
+  const { call } = await startAsHost([join(out, 'index.mjs')], { cwd: out });
+  expect(await call('say')).toMatch(/^named,named,late,absent,Ungültige Eingabe/);
+});
+
 test.each([
   ['a key in the code', { 'talk.ts': saying(`'ghp_${'a1B2'.repeat(9)}'`) }, 'talk.ts:3:'],
   [

@@ -1,5 +1,5 @@
 import { isBuiltin } from 'node:module';
-import { basename, dirname, extname, resolve } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { type BuildFailure, build, type Loader, type Metafile, type Plugin } from 'esbuild';
 import { ExplainedError, UsageError } from '../../core/errors.ts';
 import { ownFolder } from '../../core/own-package.ts';
@@ -8,7 +8,8 @@ import { shortPath } from '../../toolchain/paths.ts';
 import { isUsersFile } from '../dev/fresh-module.ts';
 import { noteWarning } from '../output.ts';
 import { carryAssets } from './assets.ts';
-import { type Files, textFile } from './files.ts';
+import { dynamicImportsPlugin } from './dynamic-imports.ts';
+import { type Files, fileAt, textFile } from './files.ts';
 import { LICENCES_FILE, licencesOf } from './licences.ts';
 import { refuseSecretsIn } from './secrets.ts';
 import type { Variable } from './variables.ts';
@@ -33,6 +34,8 @@ export interface Bundle {
 /** Bundled CommonJS expects these. */
 const BANNER =
   "import{createRequire as __packRequire}from'node:module';const require=__packRequire(import.meta.url);";
+/** mcpwright loads this from beside itself, by a path that no bundler follows. */
+const LOCALES_FILE = 'zod-locales.cjs';
 const LOOKED_UP_PACKAGE = /\.resolve\("([@\w][\w./-]*)"\)/g;
 
 /** A server with everything that it needs, as the files of one folder that Node runs from anywhere. */
@@ -61,7 +64,11 @@ export async function bundle({ file, project, variables, external }: BundleReque
     metafile: true,
     write: false,
     logLevel: 'silent',
-    plugins: [packagesPlugin(external, whole), ownFilesPlugin(project, toolkit, files)],
+    plugins: [
+      dynamicImportsPlugin(toolkit),
+      packagesPlugin(external, whole),
+      ownFilesPlugin(project, toolkit, files),
+    ],
   }).catch((error) => Promise.reject(explain(error, project)));
 
   const outputs = reachable(metafile);
@@ -99,6 +106,7 @@ export async function bundle({ file, project, variables, external }: BundleReque
       `The server runs on ${process.platform}-${process.arch} only, because of ${bound.join(', ')}.`,
     );
   const inputs = [...outputs.values()].flatMap((output) => Object.keys(output.inputs));
+  files.set(LOCALES_FILE, fileAt(join(toolkit, 'dist', LOCALES_FILE)));
   files.set(LICENCES_FILE, textFile(licencesOf(inputs, project, toolkit)));
   return { files, isForThisPlatform: bound.length > 0 };
 }
