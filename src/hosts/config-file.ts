@@ -94,13 +94,15 @@ export class ConfigFile {
     return this.#text !== this.#original;
   }
 
-  /** Writes the changes, if there are any, and gives the path of the backup. */
-  save(): string | undefined {
+  /** Writes the changes, if there are any, and gives the path of the backup. A private file may hold a secret. */
+  save(isPrivate = this.location.scope === 'user'): string | undefined {
     if (!this.isChanged) return undefined;
-    const { file, scope } = this.location;
     const backup = this.exists ? this.#backUp() : undefined;
-    // The user's own file may come to hold a secret.
-    writeThroughLinks(file, (this.hasBom ? BOM : '') + this.#text, scope === 'user' ? 0o600 : undefined);
+    writeThroughLinks(
+      this.location.file,
+      (this.hasBom ? BOM : '') + this.#text,
+      isPrivate ? 0o600 : undefined,
+    );
     return backup;
   }
 

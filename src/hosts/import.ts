@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parse } from 'dotenv';
 import { UsageError } from '../core/errors.ts';
 import { digest, isObject } from '../core/json.ts';
@@ -22,8 +22,10 @@ interface Imported {
   present: string[];
   /** The names under which secrets went to `.env`. */
   variables: string[];
-  /** Whether `.env` had to be added to `.gitignore`. */
-  isNewlyIgnored: boolean;
+  /** The files that had to be added to `.gitignore`. */
+  ignored: string[];
+  /** Whether the user's own servers went into a config that git tracks. */
+  needsReview: boolean;
   backup: string | undefined;
 }
 
@@ -63,10 +65,21 @@ export async function importServers(host: Host, servers: HostServer[], file: str
     }
   }
   const lines = Object.entries(secrets).map(dotenvLine);
-  const isNewlyIgnored = lines.length > 0 && keepOutOfGit(dirname(file));
+  if (lines.length > 0 && isTracked(dotenvFile)) {
+    throw new UsageError('git tracks the .env here, so the secrets cannot go there. Nothing was imported.', {
+      hint: 'Run "git rm --cached .env", or import in another folder.',
+    });
+  }
+  // A password can look like any word, so what comes from the user's own file stays as private as it was.
+  const isPersonal = added.some((server) => server.file.location.scope === 'user');
+  const needsReview = isPersonal && isTracked(file);
+  const ignored = [...(lines.length > 0 ? [dotenvFile] : []), ...(isPersonal && !needsReview ? [file] : [])]
+    .filter(addToGitignore)
+    .map((each) => basename(each));
   if (lines.length > 0) append(dotenvFile, lines, 0o600);
   const present = skipped.filter(({ reason }) => reason === PRESENT).map(({ name }) => name);
-  return { added, skipped, present, variables: Object.keys(secrets), isNewlyIgnored, backup: config.save() };
+  const backup = config.save(isPersonal);
+  return { added, skipped, present, variables: Object.keys(secrets), ignored, needsReview, backup };
 }
 
 async function reasonToSkip(
@@ -94,17 +107,17 @@ function dotenvLine([name, value]: [string, string]): string {
   });
 }
 
-function keepOutOfGit(folder: string): boolean {
-  const git = (...args: string[]): boolean =>
-    spawnSync('git', args, { cwd: folder, windowsHide: true }).status === 0;
-  if (git('-c', 'core.fsmonitor=false', 'ls-files', '--error-unmatch', '.env')) {
-    throw new UsageError('git tracks the .env here, so the secrets cannot go there. Nothing was imported.', {
-      hint: 'Run "git rm --cached .env", or import in another folder.',
-    });
-  }
-  const file = join(folder, '.gitignore');
-  if (existsSync(file) && /^\/?\.env\*?\s*$/m.test(readFileSync(file, 'utf8'))) return false;
-  append(file, ['.env']);
+function isTracked(file: string): boolean {
+  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '--error-unmatch', basename(file)];
+  return spawnSync('git', args, { cwd: dirname(file), windowsHide: true }).status === 0;
+}
+
+/** False if it is there already. */
+function addToGitignore(file: string): boolean {
+  const list = join(dirname(file), '.gitignore');
+  const patterns = existsSync(list) ? readFileSync(list, 'utf8').split('\n') : [];
+  if (patterns.some((each) => each.trim().replace(/^\/|\*$/g, '') === basename(file))) return false;
+  append(list, [basename(file)]);
   return true;
 }
 

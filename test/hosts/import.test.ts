@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'dotenv';
 import { expect, test } from 'vitest';
@@ -55,7 +55,7 @@ test('servers are copied beside what is there, with their secrets in .env', asyn
   expect(Object.values(parse(read(user, '.env'))).sort()).toEqual(
     [...secrets, 'older-value', '20240131', 'map-secret'].sort(),
   );
-  expect(read(user, '.gitignore')).toBe('.env\n');
+  expect(read(user, '.gitignore')).toBe('.env\nmcpwright.json\n');
 
   const before = [read(user), read(user, '.env')];
   expect((await user.run(['import', 'claude-desktop'])).stdout).toContain('"shop": It is there already.');
@@ -109,20 +109,37 @@ test("a project's servers are copied but not started, and a broken config of our
   expect(read(user)).toBe('{ "mcpServers": {');
 });
 
-test.skipIf(lacks('git', spawnSync('git', ['--version']).status === 0))(
-  'no secret goes into a .env that git tracks',
-  async () => {
-    const user = newUser({ '.env': 'A=1\n' });
-    for (const args of [
-      ['init', '-q'],
-      ['add', '-f', '.env'],
-    ])
-      execFileSync('git', args, { cwd: user.cwd });
-    user.write('cursor', { a: { command: 'x', env: { A_TOKEN: 'swordfish' } } });
-    expect((await user.run(['import', 'cursor'])).stderr).toContain('git tracks the .env');
-    expect([read(user, '.env'), existsSync(join(user.cwd, 'mcpwright.json'))]).toEqual(['A=1\n', false]);
-  },
-);
+const lacksGit = lacks('git', spawnSync('git', ['--version']).status === 0);
+
+test.skipIf(lacksGit)('a password that looks like any word is not committed unawares', async () => {
+  const user = newUser();
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: user.cwd, encoding: 'utf8' });
+  const db = { command: 'x', args: ['-p', 'swordfish'] };
+  git('init', '-q');
+  user.write('cursor', { db });
+  await user.run(['import', 'cursor', '--no-check']);
+  git('add', '.');
+  expect(git('ls-files')).toBe('.gitignore\n');
+  if (process.platform !== 'win32') expect(statSync(join(user.cwd, 'mcpwright.json')).mode & 0o077).toBe(0);
+
+  put(join(user.cwd, '.gitignore'), '');
+  git('add', '.');
+  user.write('cursor', { other: db });
+  expect((await user.run(['import', 'cursor', '--no-check'])).stdout).toContain('before you commit');
+  expect(read(user, '.gitignore')).toBe('');
+});
+
+test.skipIf(lacksGit)('no secret goes into a .env that git tracks', async () => {
+  const user = newUser({ '.env': 'A=1\n' });
+  for (const args of [
+    ['init', '-q'],
+    ['add', '-f', '.env'],
+  ])
+    execFileSync('git', args, { cwd: user.cwd });
+  user.write('cursor', { a: { command: 'x', env: { A_TOKEN: 'swordfish' } } });
+  expect((await user.run(['import', 'cursor'])).stderr).toContain('git tracks the .env');
+  expect([read(user, '.env'), existsSync(join(user.cwd, 'mcpwright.json'))]).toEqual(['A=1\n', false]);
+});
 
 test.skipIf(lacksTerminal())('on a terminal, it offers to trust each server', async () => {
   const user = newUser();

@@ -95,12 +95,14 @@ async function run(host: Host, { scope, trust = [], check, json }: Options, runt
   config.save();
   if (json) return printJson({ file, servers: listed, ...imported });
 
-  const { skipped, variables, isNewlyIgnored, backup } = imported;
+  const { skipped, variables, ignored, needsReview, backup } = imported;
   printLines(
     ...skipped.map(({ name, reason }) => `Left out "${name}": ${reason}`),
     `\nCopied ${count(added.length, 'server')} into ${CONFIG}.${backup ? ` Backup: ${backup}` : ''}`,
-    variables.length > 0 &&
-      `Secrets went to .env${isNewlyIgnored ? ', which is now in .gitignore' : ''}: ${variables.join(', ')}.`,
+    variables.length > 0 && `Secrets went to .env: ${variables.join(', ')}.`,
+    ignored.length > 0 && `Added to .gitignore: ${ignored.join(', ')}.`,
+    (needsReview || ignored.includes(CONFIG)) &&
+      `Read ${CONFIG} before you commit or share it: a password that looks like any word would still be in it.`,
     trusted.length > 0 && `Trusted: ${trusted.join(', ')}.`,
     listed.some((each) => each.needApproval?.length && !each.trusted) &&
       'To run a server\'s tools without approval, give it "trust": true, or use --trust NAME.',
