@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createInterface } from 'node:readline';
 import { UsageError } from '../core/errors.ts';
 import { MAX_MESSAGE_BYTES, MiB } from '../core/limits.ts';
@@ -49,11 +50,12 @@ export async function readStdin(): Promise<string> {
       throw new UsageError(`The text on stdin is over ${MAX_MESSAGE_BYTES / MiB} MiB.`);
     chunks.push(chunk);
   }
-  return checkPiped(new TextDecoder().decode(Buffer.concat(chunks)));
+  const bytes = Buffer.concat(chunks);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw notUtf8();
+  return new TextDecoder().decode(bytes);
 }
 
 /** In another encoding, such as GBK or UTF-16, text would reach a tool or a model as nonsense. */
-export function checkPiped(text: string): string {
-  if (!/[\0\ufffd]/.test(text)) return text;
-  throw new UsageError('The text on stdin is not in UTF-8.', { hint: 'Convert it, and send it again.' });
+export function notUtf8(): UsageError {
+  return new UsageError('The text on stdin is not in UTF-8.', { hint: 'Convert it, and send it again.' });
 }

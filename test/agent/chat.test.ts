@@ -165,7 +165,7 @@ it('sends a piped document as it is, with the key from the .env of a config', as
     'mcp.json': '{ "mcpServers": { "time": { "builtin": "time" } } }',
     '.env': `DEEPSEEK_API_KEY=${env.DEEPSEEK_API_KEY}`,
   });
-  const input = '/clear\nSee @file://workspace/private.txt';
+  const input = '/clear\nSee @file://workspace/private.txt, which shows \ufffd';
   expect((await runCli([...args, '-', '--on', 'mcp.json'], { cwd, input })).stdout).toBe('Read.\n');
   expect(requests[0].userText).toBe(input);
 });

@@ -138,7 +138,7 @@ test('import() of CommonJS and any locale of zod work as they do before packing'
   const cwd = tempFolder({
     'node_modules/old/package.json': '{ "name": "old" }',
     'node_modules/old/index.js': "exports.__esModule = true; exports.word = 'named';",
-    'late.js': "export default 'late';",
+    'late.js': "export default 'late'; // A real \ufffd is UTF-8 too.",
     'talk.js': `import { server, tool, z } from 'mcpwright';
       z.config(z.locales.de());
       const say = tool({ description: 'Say.', effect: 'read', async run() {

@@ -3,7 +3,7 @@ import { ExplainedError, UsageError } from '../../core/errors.ts';
 import { EXIT } from '../exit.ts';
 import { harmless, note, tint } from '../output.ts';
 import { reportError } from '../report.ts';
-import { checkPiped } from '../terminal.ts';
+import { notUtf8 } from '../terminal.ts';
 import type { Chat } from './chat.ts';
 
 const PROMPT = '> ';
@@ -37,7 +37,8 @@ export async function chatThroughPipe(chat: Chat, signal?: AbortSignal): Promise
     signal,
   })) {
     if (line.trim() === '') continue;
-    code = await chat.handle(checkPiped(line).trim());
+    if (/[\0\ufffd]/.test(line)) throw notUtf8();
+    code = await chat.handle(line.trim());
     if (code !== EXIT.success || chat.hasEnded) break;
   }
   if (code !== undefined) return code;

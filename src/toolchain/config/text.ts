@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { MiB } from '../../core/limits.ts';
@@ -27,16 +28,17 @@ export function placeIn(file: string, text: string, offset: number): string {
 }
 
 export function readText(file: string, { keepBom = false, maxMiB = 16 } = {}): string {
-  let text: string;
+  let bytes: Buffer;
   try {
     const stats = statSync(file);
     if (!stats.isFile()) throw new Error('it is not a file');
     if (stats.size > maxMiB * MiB) throw new Error(`it is over ${maxMiB} MiB`);
-    text = new TextDecoder('utf-8', { ignoreBOM: keepBom }).decode(readFileSync(file));
+    bytes = readFileSync(file);
   } catch (cause) {
     throw new UsageError(`${shortPath(file)} cannot be read: ${messageOf(cause)}.`, { cause });
   }
-  const stray = text.search(/[\0\ufffd]/);
+  const text = new TextDecoder('utf-8', { ignoreBOM: keepBom }).decode(bytes);
+  const stray = text.search(isUtf8(bytes) ? /\0/ : /[\0\ufffd]/);
   if (stray === -1) return text;
   throw new UsageError(`${placeIn(file, text, stray)}: The file is not in UTF-8; it may be UTF-16 or GBK.`, {
     hint: 'Save it again with the encoding UTF-8.',
