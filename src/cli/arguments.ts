@@ -135,14 +135,19 @@ function addJson({ json }: Typed, text: string): void {
   try {
     value = JSON.parse(text);
   } catch (cause) {
-    const hint = text.includes('"')
-      ? 'Correct it, or write key=value instead.'
-      : 'The shell may have removed its double quotes. Write key=value, or pipe the JSON in and pass "-".';
+    const hint = hintForJson(text);
     throw new UsageError(`The arguments are not valid JSON: ${messageOf(cause)}`, { hint, cause });
   }
   if (!isObject(value)) throw new UsageError('JSON arguments are an object, such as {"name": "value"}.');
   checkJson(value, 0);
   for (const [key, member] of Object.entries(value)) put(json, [key], member, key);
+}
+
+function hintForJson(text: string): string {
+  if (/[“”：，]/.test(text.replace(/"[^"]*"/g, '')))
+    return 'Use plain " : and , in place of full-width ones.';
+  if (text.includes('"')) return 'Correct it, or write key=value instead.';
+  return 'The shell may have removed its double quotes. Write key=value, or pipe the JSON in and pass "-".';
 }
 
 function checkJson(value: unknown, depth: number): void {
@@ -161,7 +166,7 @@ function givenTwice(key: string): UsageError {
 }
 
 function notAPair(word: string, previous: string | undefined): UsageError {
-  let hint = 'A target goes after --on.';
+  let hint = 'Put the name of its parameter before a value, and --on before a target.';
   if (word.includes('＝')) hint = 'Use a plain "=" in place of the full-width one.';
   else if (previous?.includes('='))
     hint = `Put a value with spaces in quotes: "${previous} ${word}". ${hint}`;

@@ -56,6 +56,11 @@ export async function resolveTargets(request: PlanRequest): Promise<Plan> {
   };
 }
 
+/** Whether nothing named a server. Only then may an entry be left out. */
+export function isDefaultToolchain({ entries }: Plan): boolean {
+  return entries.some(({ optional }) => optional);
+}
+
 function checkHeadersAreUsed({ headers = {} }: PlanRequest, named: (Entry | string)[]): void {
   const urls = named.filter((target) => typeof target !== 'string' && target.source.kind === 'url');
   if (Object.keys(headers).length === 0 || urls.length === 1) return;

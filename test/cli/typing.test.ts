@@ -49,6 +49,8 @@ describe('arguments', () => {
     [['tags=a,b'], 'Repeat the key'],
     [['zip=New', 'York'], '"zip=New York"'],
     [['zip＝1'], 'full-width'],
+    [['{“zip”：1}'], 'full-width'],
+    [['York'], 'name of its parameter'],
     [['{zip:1}'], 'shell may have removed'],
     [['[1]'], 'an object'],
     [['{"zip": "1"}', '{"zip": "2"}'], 'given twice'],

@@ -204,3 +204,10 @@ test('a URL that refuses, or speaks another transport, is explained', async () =
     servers: [{ tools: 2 }],
   });
 });
+
+test('a host named as a target is pointed to --host', async () => {
+  expect(await newUser().run(['doctor', 'cursor'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--host cursor'),
+  });
+});

@@ -97,6 +97,17 @@ test('nothing is written when one of the servers does not start', async () => {
   expect(existsSync(join(cwd, 'README.md'))).toBe(false);
 });
 
+test("a forgotten target is pointed out, and the built-ins do not take the author's place", async () => {
+  const page = `${START}\nMy own tools.\n${END}\n`;
+  const cwd = tempFolder({ 'README.md': page });
+  expect(await runCli(['docs'], { cwd })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('No server'),
+  });
+  expect(readFileSync(join(cwd, 'README.md'), 'utf8')).toBe(page);
+  expect((await runCli(['call', 'search_notes'], { cwd })).stderr).toContain('with --on');
+});
+
 test('markers are added where there are none, and never guessed at', () => {
   const example = `# A\n\n\`\`\`md\n${START}\n\`\`\``;
   const once = withMarkedPart(example, 'part $&', 'A.md');

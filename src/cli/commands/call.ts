@@ -4,6 +4,7 @@ import { createCall, listAll } from '../../core/calls.ts';
 import { UsageError } from '../../core/errors.ts';
 import { failureOf } from '../../core/outcomes.ts';
 import { didYouMean } from '../../core/suggest.ts';
+import { isDefaultToolchain } from '../../toolchain/targets.ts';
 import { parseCommandWords, toolArguments } from '../arguments.ts';
 import { noteFailure, printContent } from '../content.ts';
 import { commandOn, exampleCall } from '../example.ts';
@@ -49,8 +50,11 @@ async function findTool(name: string, { service, toolchain, callOptions, plan }:
   // Tool search would hide most of the names.
   const tools = await listAll(toolchain.service, 'tools/list', callOptions);
   const names = tools.map((each) => each.name);
+  const hint = didYouMean(name, names) ?? `See what there is with: ${commandOn(plan.request, ['list'])}`;
   throw new UsageError(`There is no tool ${JSON.stringify(name)}.`, {
-    hint: didYouMean(name, names) ?? `See what there is with: ${commandOn(plan.request, ['list'])}`,
+    hint: isDefaultToolchain(plan)
+      ? `${hint}\nThose are the built-ins. Name another server with --on.`
+      : hint,
   });
 }
 

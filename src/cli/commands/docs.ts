@@ -2,10 +2,11 @@ import { existsSync, readdirSync } from 'node:fs';
 import type { Tool } from '@modelcontextprotocol/server';
 import type { Command } from 'commander';
 import { createCall } from '../../core/calls.ts';
-import { ToolError } from '../../core/errors.ts';
+import { ToolError, UsageError } from '../../core/errors.ts';
 import { parseUriTemplate } from '../../core/uri-template.ts';
 import { writeThroughLinks } from '../../hosts/config-file.ts';
 import { readText } from '../../toolchain/config/text.ts';
+import { isDefaultToolchain } from '../../toolchain/targets.ts';
 import { type Catalog, readCatalog } from '../catalog.ts';
 import { describeVersions, snippetOf } from '../docs/connecting.ts';
 import { withMarkedPart } from '../docs/marked-part.ts';
@@ -39,6 +40,10 @@ export function define(command: Command): void {
     .action((_targets: string[], options: Options) =>
       // A reference without a slow server would be wrong, so each gets all of its time to start.
       withSession(command, { listWait: '2m' }, async (session) => {
+        // A forgotten target must not put the built-ins in place of the author's own reference.
+        if (isDefaultToolchain(session.plan) && !options.print) {
+          throw new UsageError('No server is named.', { hint: 'For example: mcpwright docs src/server.ts' });
+        }
         const part = await generate(session, options.snippet);
         if (options.print && !options.check) print(part);
         else update(options.file ?? findReadme(), part, options.check === true);

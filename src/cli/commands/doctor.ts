@@ -10,7 +10,7 @@ import { checkFile, subjectOf } from '../../doctor/host.ts';
 import { unbuilt } from '../../doctor/launch.ts';
 import { type LogTail, logTails } from '../../doctor/logs.ts';
 import { ConfigFile } from '../../hosts/config-file.ts';
-import { findHost, type Host } from '../../hosts/hosts.ts';
+import { findHost, HOSTS, type Host } from '../../hosts/hosts.ts';
 import { locationsOf, type Scope } from '../../hosts/locations.ts';
 import { withoutSecrets } from '../../hosts/secrets.ts';
 import { orMistake, serversIn } from '../../hosts/servers.ts';
@@ -64,6 +64,8 @@ export function define(command: Command): void {
 async function examineTargets(command: Command, targets: string[], setting: Setting): Promise<Report> {
   const plan = await orMistake(() => planOf(command));
   if (plan instanceof UsageError) {
+    const host = targets.find((target) => HOSTS.some(({ name }) => name === target));
+    if (host) throw new UsageError(`"${host}" is a host, not a target.`, { hint: `Write --host ${host}` });
     const [notBuilt] = targets.flatMap((target) => (isFile(target) ? [] : (unbuilt(resolve(target)) ?? [])));
     // A mistake in a file, which names its line, is what the user came to learn. Any other is in the command.
     if (!notBuilt && !/^.+:\d+:\d+: /.test(plan.message)) throw plan;
