@@ -1,3 +1,4 @@
+import { ToolError } from '../../core/errors.ts';
 import { MiB } from '../../core/limits.ts';
 import { clip, LinePage } from '../project/page.ts';
 import { KEY_LINES, KEY_START, keyHider } from '../project/private-keys.ts';
@@ -128,6 +129,11 @@ async function textAfterKeyStarts(
   for (let at = 0; at < paths.length; at += FILES_AT_ONCE) {
     for await (const lines of ripgrep(project, options, paths.slice(at, at + FILES_AT_ONCE), signal)) {
       text += `${lines.join('\n')}\n`;
+      if (text.length <= MAX_HELD_CHARACTERS) continue;
+      throw new ToolError('The files that match hold too much text around private keys to mask them.', {
+        hint: 'Leave out dumps and bundles with file_pattern or path, or read them with read_file.',
+        code: 'too_large',
+      });
     }
   }
   return text;

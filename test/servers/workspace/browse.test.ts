@@ -65,6 +65,13 @@ describe('search_files', () => {
     ]);
     expect(await ok('search_files', { pattern: 'needle' })).toMatch(/^min:1:….{100,200}needle.{100,200}…$/);
   });
+
+  test('does not gather a whole dump of private keys in order to mask them', async () => {
+    const line = `-----BEGIN PRIVATE KEY----- ${'x'.repeat(1000)}\n`;
+    const { ok, refused } = await openWorkspace({ dump: `needle\n${line.repeat(17_000)}`, a: 'needle' });
+    expect(await refused('search_files', { pattern: 'needle' })).toContain('file_pattern');
+    expect(await ok('search_files', { pattern: 'needle', file_pattern: '!dump' })).toBe('a:1:needle');
+  });
 });
 
 describe('find_files and list_directory', () => {
