@@ -29,7 +29,11 @@ export function commandTool(site: Site, allowCommands: string[]): ToolDefinition
         .trim()
         .min(1)
         .max(MAX_COMMAND_LENGTH)
-        .refine((text) => !text.includes('\0'), 'It holds a NUL character'),
+        .refine((text) => !text.includes('\0'), 'It holds a NUL character')
+        .refine(
+          (text) => process.platform !== 'win32' || !text.includes('\n'),
+          'cmd.exe would run only the first line. Join the lines with &&, or write a script and run that',
+        ),
       timeout: z.number().positive().max(MAX_SECONDS).default(30).describe('In seconds.'),
     }),
     output: z.object({

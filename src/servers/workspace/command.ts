@@ -54,6 +54,10 @@ export async function runCommand(
     notes.push(
       `Timed out after ${timeout} s, and ended with all that it started. If it needs longer, raise "timeout".`,
     );
+  if ((output.stdout + output.stderr).includes('\ufffd'))
+    notes.push(
+      'Some output is not UTF-8, and is garbled. Send it to a file and read that with its "encoding".',
+    );
   if (confined && exitCode !== 0 && SANDBOX_SYMPTOM.test(output.stdout + output.stderr)) {
     notes.push(
       'The sandbox may be the cause: a command sees only the workspace, the system, toolchains and the folders in the "allowRead" setting, writes only in the workspace and $TMPDIR, cannot change .git or use protected files, and reaches only the hosts in the "allowDomains" setting.',

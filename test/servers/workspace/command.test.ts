@@ -50,6 +50,9 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
       exitCode: 3,
       sandboxed: true,
     });
+    expect((await run("printf '\\304\\343\\272\\303'")).notes).toEqual([
+      expect.stringContaining('not UTF-8'),
+    ]);
     const { stdout } = await run('seq 1 300000');
     expect(stdout).toMatch(/^1\n2\n.*\[Cut: \d+ characters.*\n300000\n$/s);
     expect(stdout.length).toBeLessThan(10_000);
@@ -301,6 +304,11 @@ describe.skipIf(isWindows).each([
     });
     await expect.poll(() => [slow.isAlive(), cancelled.isAlive()]).toEqual([false, false]);
   });
+});
+
+test.runIf(isWindows)('cmd.exe is never given lines that it would drop', async () => {
+  const { refused } = await openShell();
+  expect(await refused('run_command', { command: 'echo a\necho b' })).toContain('only the first line');
 });
 
 test.skipIf(isWindows)(
