@@ -178,3 +178,15 @@ describe('structured content', () => {
     }
   });
 });
+
+it.each([
+  ['UTF-16', (text: string) => Buffer.from(`\ufeff密钥 ${text}\r\n`, 'utf16le')],
+  ['GBK', (text: string) => Buffer.concat([Buffer.from('c3dcd4bf', 'hex'), Buffer.from(` ${text}\r\n`)])],
+])('masks a file in %s that is sent as bytes, and leaves its other bytes', async (_, encode) => {
+  const file = resource({ uri: 'a://file', read: () => encode(TOKEN) });
+  const get = read(() => TOKEN);
+  const client = await open(server({ name: 's', tools: { get }, resources: { file } }));
+  const mask = textOf(await client.callTool({ name: 'get' }));
+  const { contents } = await client.readResource({ uri: 'a://file' });
+  expect(contents).toMatchObject([{ blob: encode(mask).toString('base64') }]);
+});

@@ -90,12 +90,13 @@ export class ResultMasker {
 
   /** Text is known by its bytes, since a server may give any file as `application/octet-stream`. */
   *#base64(data: string): Steps<string> {
-    if (Buffer.from(data.slice(0, 1024), 'base64').includes(0)) return data;
+    if (!encodingOf(Buffer.from(data.slice(0, 1024), 'base64'))) return data;
     const bytes = Buffer.from(data, 'base64');
-    if (!isUtf8(bytes)) return data;
-    const text = bytes.toString();
+    const encoding = encodingOf(bytes);
+    if (!encoding) return data;
+    const text = bytes.toString(encoding);
     const masked = yield* this.value(text);
-    return masked === text ? data : Buffer.from(masked).toString('base64');
+    return masked === text ? data : Buffer.from(masked, encoding).toString('base64');
   }
 }
 
@@ -111,6 +112,14 @@ function retold(text: string, data: unknown, masked: unknown): string | undefine
   if (text === json) return masked === data ? text : JSON.stringify(part(masked));
   if (masked === data || withoutLayout(text) !== json) return undefined;
   return JSON.stringify(part(masked), null, text.includes('\n') ? 2 : 0);
+}
+
+/** Nothing for binary data. Latin-1 keeps every byte, and shows the ASCII in GBK and other such encodings. */
+function encodingOf(bytes: Buffer): BufferEncoding | undefined {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe && bytes.length % 2 === 0) return 'utf16le';
+  if (bytes.subarray(0, 768).includes(0)) return undefined;
+  if (isUtf8(bytes)) return 'utf8';
+  return bytes.includes(0) ? undefined : 'latin1';
 }
 
 function isText({ type }: ContentBlock): boolean {
