@@ -9,13 +9,19 @@ import { isObject } from '../core/json.ts';
 import { dataFolder } from '../core/paths.ts';
 import type { Service } from '../core/service.ts';
 import { placeIn, readText } from './config/text.ts';
-import { shortPath } from './paths.ts';
+import { BUNDLE_MARK, isFile, shortPath } from './paths.ts';
 
 const ours = createRequire(import.meta.url);
 const imported = new Set<string>();
 
 /** The service that a user's module exports by default. Each call runs the file anew, for a service of its own. */
 export async function loadModule(file: string, load = importModule): Promise<Service> {
+  // Loaded here, it would take our arguments for its own and end the process.
+  if (isFile(join(dirname(file), BUNDLE_MARK))) {
+    throw new UsageError(`${shortPath(file)} is a packed program, not a module.`, {
+      hint: `Name its source, such as src/server.ts, or start it with: -- node ${shortPath(file)}`,
+    });
+  }
   let exports: Record<string, unknown>;
   let exported: unknown;
   try {

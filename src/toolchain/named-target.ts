@@ -22,6 +22,11 @@ export function readTarget(target: string, headers: Record<string, string> = {})
     return entryOf(nameOfHost(url), { kind: 'url', url: url.href, headers });
   }
   const file = resolvePath(process.cwd(), target);
+  if (extname(file) === '.mcpb') {
+    throw new UsageError(`${JSON.stringify(target)} is an MCP Bundle, not a module or a config.`, {
+      hint: "Open it with Claude Desktop, or name the server's source, such as src/server.ts.",
+    });
+  }
   if (!isFile(file) || extname(file) in RUNNERS) throw notATarget(target, file);
   return MODULE_EXTENSION.test(file) ? entryOf(nameOfFile(file), { kind: 'module', file }) : file;
 }

@@ -4,6 +4,9 @@ import { isAbsolute, relative, resolve } from 'node:path';
 
 export const MODULE_EXTENSION = /\.[cm]?[jt]s$/i;
 
+/** Marks a folder that `pack` wrote, and may empty. */
+export const BUNDLE_MARK = '.mcpwright-bundle';
+
 export function isFile(path: string): boolean {
   try {
     return statSync(path).isFile();

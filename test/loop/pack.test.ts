@@ -156,6 +156,17 @@ test('import() of CommonJS and any locale of zod work as they do before packing'
   expect(await call('say')).toMatch(/^named,named,late,absent,Ungültige Eingabe/);
 });
 
+test('what was packed is not taken for a module or a config', async () => {
+  const cwd = tempFolder({ 'talk.ts': saying("'hi'"), 'talk.mcpb': 'PK\0' });
+  await runCli(['pack', 'talk.ts', '--bundle-only'], { cwd });
+  expect(await runCli(['list', 'dist/index.mjs'], { cwd })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`-- node ${join('dist', 'index.mjs')}`),
+  });
+  expect((await runCli(['list', 'talk.mcpb'], { cwd })).stderr).toContain('Open it with Claude Desktop');
+  expect((await runCli(['doctor', 'dist/index.mjs'], { cwd })).code).toBe(0);
+});
+
 test.each([
   ['a key in the code', { 'talk.ts': saying(`'ghp_${'a1B2'.repeat(9)}'`) }, 'talk.ts:3:'],
   [

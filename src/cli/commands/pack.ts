@@ -7,7 +7,7 @@ import { MiB } from '../../core/limits.ts';
 import { asJsonFile, projectFolderOf, readPackageJson } from '../../toolchain/config/package.ts';
 import { loadModule } from '../../toolchain/module.ts';
 import { readTarget } from '../../toolchain/named-target.ts';
-import { isFile, shortPath } from '../../toolchain/paths.ts';
+import { BUNDLE_MARK, isFile, shortPath } from '../../toolchain/paths.ts';
 import { claimStdout } from '../../wire/stdout.ts';
 import { harmless, print, printJson } from '../output.ts';
 import { type Bundle, bundle, ENTRY_FILE } from '../pack/bundle.ts';
@@ -33,8 +33,6 @@ interface Packing extends Bundle {
 }
 
 const DEFAULT_MODULE = 'src/server.ts';
-/** Marks a folder as one that may be emptied. */
-const MARK = '.mcpwright-bundle';
 
 const EXAMPLES = `
 Examples:
@@ -76,7 +74,7 @@ async function run(
   // A build must not need the settings of whoever will run the server, so only a release is started.
   const files = bundleOnly ? packing.files : await release(file, packing);
   if (bundleOnly) rmSync(folder, { recursive: true, force: true });
-  writeFiles(folder, bundleOnly ? new Map([[MARK, textFile('')], ...files]) : files);
+  writeFiles(folder, bundleOnly ? new Map([[BUNDLE_MARK, textFile('')], ...files]) : files);
 
   const written = bundleOnly ? [ENTRY_FILE] : [...files.keys()];
   if (json) return printJson({ files: written.map((name) => join(folder, name)) });
@@ -101,7 +99,7 @@ function moduleOf(target: string | undefined): string {
 }
 
 function checkMayBeEmptied(folder: string): void {
-  if (!existsSync(folder) || readdirSync(folder).length === 0 || isFile(join(folder, MARK))) return;
+  if (!existsSync(folder) || readdirSync(folder).length === 0 || isFile(join(folder, BUNDLE_MARK))) return;
   throw new UsageError(`${shortPath(folder)} holds files that are not a bundle's, and would be emptied.`, {
     hint: 'Remove it yourself, or name another folder with --out.',
   });
