@@ -1,16 +1,19 @@
 import { decodeUriPart } from './uri-template.ts';
 
 const SECRET_NAME =
-  /secret|token(?!s|izer)|passw|passphrase|credential|cookie|authorization|signature|(key|(?<!by|com)pass|\b(pwd|pat|auth|dsn|sig))\d*\b|api ?keys/i;
+  /secret|token(?!s|izer)|passw|passphrase|credential|cookie|authorization|signature|(key|(?<!by|com)pass|\b(pw|pwd|pat|lark uat|auth|dsn|sig))\d*\b|api ?keys|密码|密钥|口令|令牌/i;
 /** Unlike SORT_KEY or COOKIE_DOMAIN, these are secrets whatever their value looks like. */
 const SURE_NAME =
-  /(secret|token|passw(or)?d|passphrase|\b(pass|pwd|pat)|(api|app|access|secret|private) ?key)( ?\d+)?$/i;
+  /(secret|token|passw(or)?d|passphrase|\b(pass|pw|pwd|pat)|密码|密钥|口令|令牌|(api|app|access|secret|private) ?key)( ?\d+)?$/i;
 const NAME_OF_SOMETHING_ELSE =
   /\b(file|path|dir|url|uri|host|id|name|type|mode|method|header|user|limit|max)$/i;
 const PATH = /^(~|\.{0,2}|[A-Za-z]:)[\\/][\w .@-]+([\\/][\w .@-]+)+$|^(~|\.\.?)[\\/]/;
 const RANDOM = /^(?=.*\d)(?=.*[A-Za-z])[\w+/=-]*[A-Za-z\d]{20}[\w+/=-]*$/;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const PORTS = /^[\d.:]+(\/\w+)?$/;
 const URL_START = /^[a-z][\w+:]*:\/\//i;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/;
+const SHORTEST_KEY = 20;
 
 /** How a server is started or reached. */
 interface ServerSettings {
@@ -36,12 +39,15 @@ export function secretsAmong(values: Record<string, unknown>): string[] {
 }
 
 export function secretsOfServer({ args = [], env, url = '', headers, oauth }: ServerSettings): string[] {
+  const namesUser = args.some((word, index) => args[index - 1] === '-u' && /^\w[\w-]*$/.test(word));
   // `--token abc`, `--token=abc`, `-e TOKEN=abc` and `--header "Authorization: Bearer abc"`.
   const inArguments = args.flatMap((word, index) => {
     const [, name, value] = /^([\w-]+)(?:=|: ?(?!\/\/))(.+)$/s.exec(word) ?? [];
     if (name) return secretsAmong({ [name]: value });
     const flag = args[index - 1] ?? '';
     const isValue = /^-[\w-]+$/.test(flag) && !word.startsWith('-') && !/^--(no|use|allow)-/.test(flag);
+    // `-p` may also give a port, a path or a package.
+    if (flag === '-p' && isValue && namesUser && !PORTS.test(word)) return secretsAmong({ password: word });
     return isValue ? secretsAmong({ [flag]: word }) : secretsInUrl(word);
   });
   return [...secretsInUrl(String(url)), ...secretsAmong({ env, headers, oauth }), ...inArguments];
@@ -69,7 +75,12 @@ function secretsInUrl(text: string): string[] {
   const password = URL_PASSWORD.exec(text)?.[1] ?? '';
   const url = URL_START.test(text) ? URL.parse(text.replace(/^jdbc:/i, '')) : null;
   // A token may stand as the user, and a webhook's secret is a part of its path.
-  const parts = url ? [url.username, ...url.pathname.split('/')].filter((part) => RANDOM.test(part)) : [];
-  const query = secretsAmong(Object.fromEntries(url?.searchParams ?? []));
+  const isWebhook = /hook/i.test(text);
+  const parts = (url ? [url.username, ...url.pathname.split('/')] : []).filter(
+    (part) => RANDOM.test(part) || (isWebhook && UUID.test(part)),
+  );
+  // Azure Functions take their key as `code`, which elsewhere is a short name.
+  const { code = '', ...others } = Object.fromEntries(url?.searchParams ?? []);
+  const query = [code.length >= SHORTEST_KEY ? code : '', ...secretsAmong(others)];
   return [password, decodeUriPart(password), ...parts, ...query].filter(Boolean);
 }

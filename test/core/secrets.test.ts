@@ -1,8 +1,9 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { secretsAmong } from '../../src/core/secrets.ts';
+import { secretsAmong, secretsOfServer } from '../../src/core/secrets.ts';
 import { openTool } from '../support/connect.ts';
 
 const RANDOM = 'a1B2c3D4e5F6a7B8c9D0e1';
+const UUID = '0b9f1c52-7d3e-4a68-9c10-5e2f8a7b6d41';
 
 it.each([
   ['SSHPASS', 'plain-words', 'plain-words'],
@@ -12,8 +13,19 @@ it.each([
   ['DB', 'mongodb://app:plain#words@one:1,two:2/shop', 'plain#words'],
   ['DB', 'jdbc:mysql://db/shop?password=plain-words', 'plain-words'],
   ['SENTRY_DSN', `https://${RANDOM}@example.com/1`, RANDOM],
+  ['DB_PW', 'plain-words', 'plain-words'],
+  ['数据库密码', 'plain-words', 'plain-words'],
+  ['X-Lark-UAT', 'u-plain-words', 'u-plain-words'],
+  ['FEISHU', `https://open.feishu.cn/open-apis/bot/v2/hook/${UUID}`, UUID],
+  ['ENDPOINT', 'https://example.com/mcp?code=abc_defghij-klmnop_qrstuv==', 'abc_defghij-klmnop_qrstuv=='],
 ])('finds the secret in %s=%s', (name, value, secret) => {
   expect(secretsAmong({ [name]: value })).toContain(secret);
+});
+
+it('takes -p for a password only beside a user, and never for a port', () => {
+  const found = (line) => secretsOfServer({ args: line.split(' ') });
+  expect(found('-u root -p plain-words')).toEqual(['plain-words']);
+  expect(['-y -p some-package', '-u main.py -p profile', '-u node -p 80:80/tcp'].flatMap(found)).toEqual([]);
 });
 
 it("masks a secret of our own environment that a tool echoes, and none of the environment's other values", async () => {
