@@ -26,6 +26,8 @@ const SECRET_FILE = new RegExp(
     '(?:client_secret|service[-_]?account)[^/]*.json',
   )}$|\\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\\.backup)$`,
 );
+/** In a bare repository, which may have any name. */
+const GIT_OBJECT = /(?:^|\/)objects\/(?:pack\/[^/]+\.pack|[\da-f]{2}\/[\da-f]{38,62})$/;
 const NOT_SECRET = /[._-](?:example|sample|template|dist)(?:\.[^/]*)?$|\.pub$/;
 const POLICY_FILE = new RegExp(
   `${anyOf(
@@ -66,7 +68,8 @@ export function protectionByName(
     if (GIT_FOLDER.test(folded)) return 'git';
     // A folder named .env is a Python environment, and one named credentials is source code.
     const isSecretFile = kind !== 'folder' && SECRET_FILE.test(folded) && !NOT_SECRET.test(folded);
-    if ((isSecretFile || SECRET_FOLDER.test(folded)) && !isExempt(folded)) return 'secret';
+    if ((isSecretFile || SECRET_FOLDER.test(folded) || GIT_OBJECT.test(folded)) && !isExempt(folded))
+      return 'secret';
     return POLICY_FILE.test(folded) || (kind === 'link' && HOST_FOLDER.test(folded)) ? 'policy' : undefined;
   };
 }

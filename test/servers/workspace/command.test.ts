@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -211,6 +211,42 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
       stdout: expect.stringMatching(/\+\[protected\].*\+visible.*-visible\n\+changed\n M a\n$/s),
     });
     expect([git('show', 'HEAD:.env'), git('ls-files', '-v', '.env')]).toEqual([`${padding}hush 2`, 'H .env']);
+  });
+
+  test('cannot reach a version that was unstaged and then edited or deleted, or was in a dropped stash', async () => {
+    const { root, home, git, write } = await openRepository({ a: 'visible\n' });
+    const unstage = (files) => {
+      write(files);
+      git('add', '--force', ...Object.keys(files));
+      git('reset', '--quiet');
+    };
+    unstage({ 'secrets.yaml': 'shop: the same line\nword: hush 1\n', draft: 'an early draft\n' });
+    write({ 'secrets.yaml': 'shop: the same line\nword: other\n' });
+    git('gc', '--quiet', '--cruft');
+    const { run } = await openShell({}, { root, home });
+    const everyObject = async () => {
+      const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
+      return Buffer.from(stdout, 'base64').toString();
+    };
+    expect(await everyObject()).not.toContain('hush');
+    unstage({ '.env': 'SHOP_TOKEN=hush2\n' });
+    rmSync(join(root, '.env'));
+    write({ 'tls.key': '-----BEGIN PRIVATE KEY-----\nhush 3\n' });
+    git('stash', '--quiet', '--include-untracked');
+    git('stash', 'drop', '--quiet');
+    const objects = await everyObject();
+    expect(objects).toContain('an early draft');
+    expect(objects).not.toContain('hush');
+  });
+
+  test('cannot reach the secrets of a bare repository, and nor can read_file', async () => {
+    const source = await openRepository({ '.env': 'hush', a: 'visible\n' });
+    const { run, root, refused } = await openShell();
+    source.git('clone', '--quiet', '--bare', '.', join(root, 'backup'));
+    const { stdout } = await run('git --git-dir=backup log -p | base64');
+    expect(Buffer.from(stdout, 'base64').toString()).toMatch(/\+\[protected\].*\+visible/s);
+    const path = `backup/objects/${source.git('rev-parse', 'HEAD:.env').replace(/^../, '$&/')}`;
+    expect(await refused('read_file', { path })).toContain('protected');
   });
 
   test('can make a repository, but not one that would run a program later', async () => {

@@ -1,14 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
+import { digest } from '../../../core/json.ts';
 import { MiB } from '../../../core/limits.ts';
 import { VERSION } from '../../../core/version.ts';
 import { type Git, NUL } from '../../git/runner.ts';
 import { inside, statsOf } from '../real-path.ts';
+import { looseObjectsSince, secretLooking, unreachableBlobs } from './strays.ts';
 
 /** What is known of the protected files in one repository. Each look goes on from the last. */
 export interface Findings {
-  /** The commits whose history has been read, and the version of the rules and the ends of a shallow clone then. */
+  /** The commits whose history has been read, and when. */
   tips: string[];
+  time: number;
+  /** The version of the rules, the ends of a shallow clone and the last repacking. A change calls for a whole look. */
   basis: string;
   /** The blobs that hold protected files. */
   secrets: string[];
@@ -18,18 +22,34 @@ export interface Findings {
   tracked: string[];
 }
 
-export const NO_FINDINGS: Findings = { tips: [], basis: '', secrets: [], published: [], tracked: [] };
+export const NO_FINDINGS: Findings = {
+  tips: [],
+  time: 0,
+  basis: '',
+  secrets: [],
+  published: [],
+  tracked: [],
+};
 
+/** Some file systems keep coarse times. */
+const CLOCK_SLACK_MS = 2000;
 const INDEX_ENTRY = /^(.) \d+ (\w+) \d\t(.*)$/s;
 const lines = (items: Iterable<string>): string => [...items].map((item) => `${item}\n`).join('');
 
-/** Looks in all history, the reflog and the index, and for `files` that were once staged and never committed. */
+export interface Source {
+  gitFolder: string;
+  objects: string;
+  /** The protected files in the work tree. */
+  secrets: readonly string[];
+}
+
+/** Looks in all history, the reflog and the index, and for versions that were once staged and never committed. */
 export async function findCommittedSecrets(
   git: Git,
-  gitFolder: string,
-  files: readonly string[],
+  { gitFolder, objects, secrets }: Source,
   known: Findings,
 ): Promise<Findings> {
+  const time = Date.now() - CLOCK_SLACK_MS;
   const prefix = (basename(gitFolder) === '.git' && inside(git.project.root, dirname(gitFolder))) || '';
   const hides = (path: string): boolean => git.hides(prefix ? posix.join(prefix, path) : path);
   const [suspects, open] = [new Set<string>(), new Set(known.published)];
@@ -43,11 +63,25 @@ export async function findCommittedSecrets(
     }
   }
 
-  const copies = await blobsAmong(git, await idsOf(git, files));
+  const marks = [join(gitFolder, 'shallow'), join(objects, 'info', 'packs')];
+  const basis = digest([
+    VERSION,
+    await Promise.all(marks.map((path) => readFile(path, 'utf8').catch(() => ''))),
+  ]);
+  const strays =
+    basis === known.basis ? await looseObjectsSince(objects, known.time) : await unreachableBlobs(git);
+  const files = await smallFiles(secrets);
+  const copies = [
+    ...(await blobsAmong(git, await idsOf(git, files))),
+    ...(await secretLooking(
+      git,
+      strays.filter((id) => !open.has(id)),
+      files,
+    )),
+  ];
   const unnamed = new Set(
     copies.filter((id) => !open.has(id) && !suspects.has(id) && !known.secrets.includes(id)),
   );
-  const basis = VERSION + (await readFile(join(gitFolder, 'shallow'), 'utf8').catch(() => ''));
   const done = unnamed.size === 0 && basis === known.basis ? known.tips : [];
   const tips = await git.list(['rev-list', '--no-walk', '--all', '--reflog']);
   const walk = ['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', '--stdin'];
@@ -67,6 +101,7 @@ export async function findCommittedSecrets(
   const published = new Set([...known.published, ...[...copies, ...suspects].filter((id) => open.has(id))]);
   return {
     tips,
+    time,
     basis,
     tracked,
     secrets: [...new Set([...known.secrets, ...found])],
@@ -74,12 +109,16 @@ export async function findCommittedSecrets(
   };
 }
 
-async function idsOf(git: Git, paths: readonly string[]): Promise<string[]> {
+async function smallFiles(paths: readonly string[]): Promise<string[]> {
   const files: string[] = [];
   for (const path of paths) {
     const stats = await statsOf(path).catch(() => undefined);
     if (stats?.isFile() && stats.size < MiB && !path.includes('\n')) files.push(path);
   }
+  return files;
+}
+
+async function idsOf(git: Git, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
   // It stops at a file that it cannot read, which it cannot have staged either.
   return git.list(['hash-object', '--no-filters', '--stdin-paths'], {

@@ -19,15 +19,8 @@ import { Git, nulEnded } from '../../git/runner.ts';
 import { withLocks } from '../lock.ts';
 import type { Project } from '../project.ts';
 import { statsOf } from '../real-path.ts';
-import { type Findings, findCommittedSecrets, NO_FINDINGS } from './committed-secrets.ts';
+import { type Findings, findCommittedSecrets, NO_FINDINGS, type Source } from './committed-secrets.ts';
 import { standInPack } from './stand-in-pack.ts';
-
-interface Source {
-  gitFolder: string;
-  objects: string;
-  /** The protected files in the work tree. */
-  secrets: readonly string[];
-}
 
 /** What a command gets in the place of a repository's own files. */
 export interface CleanHistory {
@@ -104,7 +97,7 @@ async function stampOf({ gitFolder, objects }: Source): Promise<string> {
 }
 
 async function update(git: Git, source: Source, cache: string, before: State): Promise<Omit<State, 'stamp'>> {
-  const findings = await findCommittedSecrets(git, source.gitFolder, source.secrets, before);
+  const findings = await findCommittedSecrets(git, source, before);
   const { secrets, tracked } = findings;
   if (!needsCopies(findings)) return { ...findings, packs: [] };
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { chmod, readFile, readlink, rename, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { ToolError } from '../../../core/errors.ts';
@@ -34,6 +35,10 @@ export async function survey(project: Project, top: string, gitFolders: readonly
       });
     }
     if (kind === 'folder' && PACKAGES.test(path)) return false;
+    if (kind === 'folder' && basename(path) === 'objects' && isBareRepository(dirname(join(top, path)))) {
+      found.set(dirname(join(top, path)), 'git');
+      return false;
+    }
     const protection = rules(path.startsWith(prefix) ? path.slice(prefix.length) : path, kind);
     if (protection) found.set(join(top, path), protection);
     if (protection && kind === 'link') links.set(join(top, path), '');
@@ -43,6 +48,10 @@ export async function survey(project: Project, top: string, gitFolders: readonly
   await walk(top, visit, (path) => void found.set(join(top, path), 'secret'));
   for (const path of links.keys()) links.set(path, await readlink(path).catch(() => ''));
   return { found, links, hazards: (await Promise.all(gitFolders.map(gitHazards))).flat() };
+}
+
+function isBareRepository(folder: string): boolean {
+  return ['HEAD', 'config', 'objects/pack'].every((name) => existsSync(join(folder, name)));
 }
 
 export function having({ found }: Survey, wanted: Protection): string[] {
