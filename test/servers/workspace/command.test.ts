@@ -239,6 +239,17 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     expect(objects).not.toContain('hush');
   });
 
+  test('cannot reach what was unstaged before the first commit', async () => {
+    const { run, root } = await openShell({ '.env': 'SHOP_TOKEN=hush\n', a: 'visible\n' });
+    for (const line of ['init -q', 'add .', 'write-tree', 'rm --cached .env'])
+      execFileSync('git', line.split(' '), { cwd: root });
+    rmSync(join(root, '.env'));
+    const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
+    const objects = Buffer.from(stdout, 'base64').toString();
+    expect(objects).toContain('visible');
+    expect(objects).not.toContain('hush');
+  });
+
   test('cannot reach the secrets of a bare repository, and nor can read_file', async () => {
     const source = await openRepository({ '.env': 'hush', a: 'visible\n' });
     const { run, root, refused } = await openShell();

@@ -63,13 +63,16 @@ export async function findCommittedSecrets(
     }
   }
 
+  const tips = await git.list(['rev-list', '--no-walk', '--all', '--reflog']);
   const marks = [join(gitFolder, 'shallow'), join(objects, 'info', 'packs')];
   const basis = digest([
     VERSION,
     await Promise.all(marks.map((path) => readFile(path, 'utf8').catch(() => ''))),
   ]);
   const strays =
-    basis === known.basis ? await looseObjectsSince(objects, known.time) : await unreachableBlobs(git);
+    basis === known.basis
+      ? await looseObjectsSince(objects, known.time)
+      : await unreachableBlobs(git, tips.length > 0);
   const files = await smallFiles(secrets);
   const copies = [
     ...(await blobsAmong(git, await idsOf(git, files))),
@@ -83,7 +86,6 @@ export async function findCommittedSecrets(
     copies.filter((id) => !open.has(id) && !suspects.has(id) && !known.secrets.includes(id)),
   );
   const done = unnamed.size === 0 && basis === known.basis ? known.tips : [];
-  const tips = await git.list(['rev-list', '--no-walk', '--all', '--reflog']);
   const walk = ['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', '--stdin'];
   for await (const batch of git.stream(walk, { input: lines([...tips, ...done.map((id) => `^${id}`)]) })) {
     for (const entry of batch) {

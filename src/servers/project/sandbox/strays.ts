@@ -11,7 +11,9 @@ const VARIABLE = /^(?:export )?([A-Z][A-Z\d_]*)=(\S+)$/;
 const KEY_START = /^-----BEGIN .*PRIVATE KEY/;
 
 /** Every blob that no commit, reflog or index leads to. This reads the whole history. */
-export async function unreachableBlobs(git: Git): Promise<string[]> {
+export async function unreachableBlobs(git: Git, hasCommits: boolean): Promise<string[]> {
+  // Without a commit to start from, fsck calls nothing unreachable.
+  if (!hasCommits) return git.list(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)']);
   const check = ['fsck', '--unreachable', '--connectivity-only', '--no-progress'];
   // Its exit code has a bit for each kind of damage, none of which matters here.
   const okCodes = Array.from({ length: 128 }, (_, code) => code);
