@@ -239,6 +239,20 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     expect(objects).not.toContain('hush');
   });
 
+  test('sees an ordinary file again that looked secret while unstaged, but no secret under a harmless name', async () => {
+    const { root, home, git, write } = await openRepository({ a: '' });
+    write({ '.env.example': 'SHOP_TOKEN=yours\n', '.env': 'SHOP_TOKEN=hush\n' });
+    git('add', '.');
+    const id = git('rev-parse', ':.env');
+    git('reset', '--quiet');
+    const { run } = await openShell({}, { root, home });
+    await run('ln -s .env link');
+    git('add', '.env.example');
+    for (const name of ['a', 'link']) git('update-index', '--add', '--cacheinfo', `100644,${id},${name}`);
+    const { stdout } = await run('git show :.env.example :a :link | base64');
+    expect(Buffer.from(stdout, 'base64').toString()).toMatch(/^SHOP_TOKEN=yours\n(\[protected\]\n)+$/);
+  });
+
   test('cannot reach what was unstaged before the first commit', async () => {
     const { run, root } = await openShell({ '.env': 'SHOP_TOKEN=hush\n', a: 'visible\n' });
     for (const line of ['init -q', 'add .', 'write-tree', 'rm --cached .env'])

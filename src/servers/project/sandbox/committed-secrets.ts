@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
 import { digest } from '../../../core/json.ts';
 import { MiB } from '../../../core/limits.ts';
@@ -54,12 +54,17 @@ export async function findCommittedSecrets(
   const hides = (path: string): boolean => git.hides(prefix ? posix.join(prefix, path) : path);
   const [suspects, open] = [new Set<string>(), new Set(known.published)];
   const tracked: string[] = [];
+  const wasSecret = new Set(known.secrets);
+  const cleared = new Set<string>();
   for await (const batch of git.stream(['ls-files', '--stage', '-v', '-z'], NUL)) {
     for (const entry of batch) {
       const [, tag, id = '', path = ''] = INDEX_ENTRY.exec(entry) ?? [];
       const isSecret = hides(path);
       (isSecret ? suspects : open).add(id);
       if (isSecret && tag === 'H') tracked.push(path);
+      // A hook can give any blob a harmless name in the index, but only one who has the content can write the file.
+      if (!isSecret && wasSecret.has(id) && (await hasContent(git, join(dirname(gitFolder), path), id)))
+        cleared.add(id);
     }
   }
 
@@ -82,9 +87,7 @@ export async function findCommittedSecrets(
       files,
     )),
   ];
-  const unnamed = new Set(
-    copies.filter((id) => !open.has(id) && !suspects.has(id) && !known.secrets.includes(id)),
-  );
+  const unnamed = new Set(copies.filter((id) => !open.has(id) && !suspects.has(id) && !wasSecret.has(id)));
   const done = unnamed.size === 0 && basis === known.basis ? known.tips : [];
   const walk = ['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', '--stdin'];
   for await (const batch of git.stream(walk, { input: lines([...tips, ...done.map((id) => `^${id}`)]) })) {
@@ -100,15 +103,26 @@ export async function findCommittedSecrets(
     git,
     [...suspects, ...unnamed].filter((id) => !open.has(id)),
   );
-  const published = new Set([...known.published, ...[...copies, ...suspects].filter((id) => open.has(id))]);
+  const published = new Set([
+    ...known.published,
+    ...cleared,
+    ...[...copies, ...suspects].filter((id) => open.has(id)),
+  ]);
   return {
     tips,
     time,
     basis,
     tracked,
-    secrets: [...new Set([...known.secrets, ...found])],
+    secrets: [...new Set([...known.secrets, ...found])].filter((id) => !cleared.has(id)),
     published: [...published],
   };
+}
+
+/** Whether an ordinary file of the workspace, reached by no link, is this blob. */
+async function hasContent(git: Git, file: string, id: string): Promise<boolean> {
+  const path = inside(git.project.root, file);
+  if (path === undefined || git.hides(path) || (await realpath(file).catch(() => '')) !== file) return false;
+  return (await idsOf(git, await smallFiles([file])))[0] === id;
 }
 
 async function smallFiles(paths: readonly string[]): Promise<string[]> {

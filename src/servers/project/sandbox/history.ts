@@ -105,7 +105,7 @@ async function update(git: Git, source: Source, cache: string, before: State): P
   const files = await readdir(join(source.objects, 'pack'));
   const packs = files.flatMap((file) => (file.endsWith('.idx') ? file.slice(0, -'.idx'.length) : []));
   const isCurrent =
-    secrets.length === before.secrets.length && before.packs.every((name) => packs.includes(name));
+    digest(secrets) === digest(before.secrets) && before.packs.every((name) => packs.includes(name));
   if (!isCurrent) {
     await rm(copies, { recursive: true, force: true });
     await save(cache, { ...findings, stamp: '', packs: [] });
