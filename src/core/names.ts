@@ -25,3 +25,5 @@ export function isSpreadOver(literals: readonly string[], text: string): boolean
   const last = literals.at(-1) as string;
   return text.endsWith(last) && text.length - last.length >= position;
 }
+
+export const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;

@@ -1,3 +1,4 @@
+import { UUID } from './names.ts';
 import { decodeUriPart } from './uri-template.ts';
 
 const SECRET_NAME =
@@ -9,7 +10,6 @@ const NAME_OF_SOMETHING_ELSE =
   /\b(file|path|dir|url|uri|host|id|name|type|mode|method|header|user|limit|max)$/i;
 const PATH = /^(~|\.{0,2}|[A-Za-z]:)[\\/][\w .@-]+([\\/][\w .@-]+)+$|^(~|\.\.?)[\\/]/;
 const RANDOM = /^(?=.*\d)(?=.*[A-Za-z])[\w+/=-]*[A-Za-z\d]{20}[\w+/=-]*$/;
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const PORTS = /^[\d.:]+(\/\w+)?$/;
 const URL_START = /^[a-z][\w+:]*:\/\//i;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/;

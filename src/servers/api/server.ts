@@ -3,6 +3,7 @@ import { type Server, server, type ToolDefinition, tool } from '../../author/ind
 import { LOCAL_CALLER } from '../../core/calls.ts';
 import { digest } from '../../core/json.ts';
 import { MiB } from '../../core/limits.ts';
+import { UUID } from '../../core/names.ts';
 import type { Effect } from '../../core/service.ts';
 import { VERSION } from '../../core/version.ts';
 import { createHttpClient, isRead } from '../http/client.ts';
@@ -67,7 +68,7 @@ async function loadPlan(settings: Settings, host: Surroundings): Promise<Plan> {
 
 /** The service sees all callers as one, and would answer one caller's "order-1" with its reply to another's. */
 function keyOf(requestId: string, caller: string): string {
-  const isUnique = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i.test(requestId);
+  const isUnique = UUID.test(requestId);
   return isUnique || caller === LOCAL_CALLER.id ? requestId : `${digest(caller).slice(0, 12)}-${requestId}`;
 }
 

@@ -174,6 +174,11 @@ export function nulEnded(paths: readonly string[]): string {
   return paths.map((path) => `${path}\0`).join('');
 }
 
+/** For git's `--stdin` and `--batch`. */
+export function lineEnded(items: readonly string[]): string {
+  return items.map((item) => `${item}\n`).join('');
+}
+
 const NEXT_STEPS: [symptom: RegExp, hint: string][] = [
   [/tell me who you are|auto-detect email/, 'Ask the user to set user.name and user.email in git.'],
   [/would be overwritten/, 'Nothing was changed. Commit those files first, or ask the user.'],

@@ -184,6 +184,11 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     expect([text('a'), text('../lib/b')]).toEqual(['new\n', 'shared\n']);
   });
 
+  async function everyObject(run) {
+    const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
+    return Buffer.from(stdout, 'base64').toString();
+  }
+
   test("cannot reach git's copies of a secret, whether packed, loose, amended away or only staged", async () => {
     const padding = 'SHOP_NAME=the same in each version\n'.repeat(20);
     const { root, home, git, commit, write } = await openRepository({
@@ -193,17 +198,13 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     commit({ '.env': `${padding}hush 2`, '.npmrc': 'example', '.npmrc.example': 'example' }, 'second');
     git('gc', '--quiet');
     const { run } = await openShell({}, { root, home });
-    const everyObject = async () => {
-      const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
-      return Buffer.from(stdout, 'base64').toString();
-    };
-    expect(await everyObject()).not.toContain('hush');
+    expect(await everyObject(run)).not.toContain('hush');
     commit({ 'tls.key': 'hush 3' }, 'third');
     git('reset', '--hard', 'HEAD~');
     write({ '.env.local': 'hush 4', a: 'changed\n' });
     git('add', '.env.local');
     git('reset', '--quiet');
-    const objects = await everyObject();
+    const objects = await everyObject(run);
     expect(objects).toMatch(/visible.*example|example.*visible/s);
     expect(objects).not.toContain('hush');
     expect(await run('git log -p --format=%s HEAD~ && git diff && git status --short -uno')).toMatchObject({
@@ -224,17 +225,13 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     write({ 'secrets.yaml': 'shop: the same line\nword: other\n' });
     git('gc', '--quiet', '--cruft');
     const { run } = await openShell({}, { root, home });
-    const everyObject = async () => {
-      const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
-      return Buffer.from(stdout, 'base64').toString();
-    };
-    expect(await everyObject()).not.toContain('hush');
+    expect(await everyObject(run)).not.toContain('hush');
     unstage({ '.env': 'SHOP_TOKEN=hush2\n' });
     rmSync(join(root, '.env'));
     write({ 'tls.key': '-----BEGIN PRIVATE KEY-----\nhush 3\n' });
     git('stash', '--quiet', '--include-untracked');
     git('stash', 'drop', '--quiet');
-    const objects = await everyObject();
+    const objects = await everyObject(run);
     expect(objects).toContain('an early draft');
     expect(objects).not.toContain('hush');
   });
@@ -258,8 +255,7 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     for (const line of ['init -q', 'add .', 'write-tree', 'rm --cached .env'])
       execFileSync('git', line.split(' '), { cwd: root });
     rmSync(join(root, '.env'));
-    const { stdout } = await run('git cat-file --batch-all-objects --batch | base64');
-    const objects = Buffer.from(stdout, 'base64').toString();
+    const objects = await everyObject(run);
     expect(objects).toContain('visible');
     expect(objects).not.toContain('hush');
   });

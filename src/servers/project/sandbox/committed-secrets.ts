@@ -3,9 +3,9 @@ import { basename, dirname, join, posix } from 'node:path';
 import { digest } from '../../../core/json.ts';
 import { MiB } from '../../../core/limits.ts';
 import { VERSION } from '../../../core/version.ts';
-import { type Git, NUL } from '../../git/runner.ts';
+import { type Git, lineEnded, NUL } from '../../git/runner.ts';
 import { inside, statsOf } from '../real-path.ts';
-import { looseObjectsSince, secretLooking, unreachableBlobs } from './strays.ts';
+import { blobsAmong, looseObjectsSince, secretLooking, unreachableBlobs } from './strays.ts';
 
 /** What is known of the protected files in one repository. Each look goes on from the last. */
 export interface Findings {
@@ -34,7 +34,6 @@ export const NO_FINDINGS: Findings = {
 /** Some file systems keep coarse times. */
 const CLOCK_SLACK_MS = 2000;
 const INDEX_ENTRY = /^(.) \d+ (\w+) \d\t(.*)$/s;
-const lines = (items: Iterable<string>): string => [...items].map((item) => `${item}\n`).join('');
 
 export interface Source {
   gitFolder: string;
@@ -90,7 +89,9 @@ export async function findCommittedSecrets(
   const unnamed = new Set(copies.filter((id) => !open.has(id) && !suspects.has(id) && !wasSecret.has(id)));
   const done = unnamed.size === 0 && basis === known.basis ? known.tips : [];
   const walk = ['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', '--stdin'];
-  for await (const batch of git.stream(walk, { input: lines([...tips, ...done.map((id) => `^${id}`)]) })) {
+  for await (const batch of git.stream(walk, {
+    input: lineEnded([...tips, ...done.map((id) => `^${id}`)]),
+  })) {
     for (const entry of batch) {
       const space = entry.indexOf(' ');
       if (space < 0) continue;
@@ -138,14 +139,7 @@ async function idsOf(git: Git, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
   // It stops at a file that it cannot read, which it cannot have staged either.
   return git.list(['hash-object', '--no-filters', '--stdin-paths'], {
-    input: lines(files),
+    input: lineEnded(files),
     okCodes: [0, 128],
   });
-}
-
-/** Those that the repository has, and that are files with something in them. */
-async function blobsAmong(git: Git, ids: string[]): Promise<string[]> {
-  if (ids.length === 0) return [];
-  const present = await git.list(['cat-file', '--batch-check'], { input: lines(ids) });
-  return present.flatMap((line) => /^(\w+) blob [1-9]/.exec(line)?.[1] ?? []);
 }

@@ -15,7 +15,7 @@ import {
 import { dirname, join } from 'node:path';
 import { milliseconds } from '../../../core/duration.ts';
 import { digest } from '../../../core/json.ts';
-import { Git, nulEnded } from '../../git/runner.ts';
+import { Git, lineEnded, nulEnded } from '../../git/runner.ts';
 import { withLocks } from '../lock.ts';
 import type { Project } from '../project.ts';
 import { statsOf } from '../real-path.ts';
@@ -135,7 +135,7 @@ async function copyPack(
   for await (const batch of git.stream(['show-index', ...format], { input })) {
     const ids = batch.map((line) => line.split(' ')[1] as string).filter((id) => !secrets.has(id));
     isClean &&= ids.length === batch.length;
-    wanted.push(ids.map((id) => `${id}\n`).join(''));
+    wanted.push(lineEnded(ids));
   }
   // git would otherwise put its temporary files in the repository.
   const draft = join(cache, 'draft');

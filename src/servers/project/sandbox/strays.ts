@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { secretsAmong } from '../../../core/secrets.ts';
-import type { Git } from '../../git/runner.ts';
+import { type Git, lineEnded } from '../../git/runner.ts';
 import { statsOf } from '../real-path.ts';
 
 const MAX_BYTES = 256 * 1024;
@@ -36,18 +36,27 @@ export async function looseObjectsSince(objects: string, time: number): Promise<
   return found;
 }
 
+/** Those that the repository has, and that are files with something in them. */
+export async function blobsAmong(
+  git: Git,
+  ids: string[],
+  maxBytes = Number.POSITIVE_INFINITY,
+): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const blobs: string[] = [];
+  for await (const batch of git.stream(['cat-file', '--batch-check'], { input: lineEnded(ids) })) {
+    for (const [id = '', type, size] of batch.map((line) => line.split(' ')))
+      if (type === 'blob' && size !== '0' && Number(size) <= maxBytes) blobs.push(id);
+  }
+  return blobs;
+}
+
 /**
  * git keeps no name for a version that was unstaged, or was in a dropped stash, so only its content tells: it
  * shares a line with one of the protected `files`, or has a secret variable or a private key.
  */
 export async function secretLooking(git: Git, ids: string[], files: readonly string[]): Promise<string[]> {
-  if (ids.length === 0) return [];
-  const asInput = (list: Iterable<string>): string[] => [...list].map((id) => `${id}\n`);
-  const small = new Set<string>();
-  for await (const batch of git.stream(['cat-file', '--batch-check'], { input: asInput(ids) })) {
-    for (const [id = '', type, size] of batch.map((line) => line.split(' ')))
-      if (type === 'blob' && Number(size) <= MAX_BYTES) small.add(id);
-  }
+  const small = new Set(await blobsAmong(git, ids, MAX_BYTES));
   if (small.size === 0) return [];
 
   const protectedLines = new Set<string>();
@@ -62,7 +71,9 @@ export async function secretLooking(git: Git, ids: string[], files: readonly str
   };
   const found = new Set<string>();
   let current = '';
-  for await (const batch of git.stream(['cat-file', '--batch=%(objectname)'], { input: asInput(small) })) {
+  for await (const batch of git.stream(['cat-file', '--batch=%(objectname)'], {
+    input: lineEnded([...small]),
+  })) {
     for (const line of batch) {
       if (small.has(line)) current = line;
       else if (tells(line.trim())) found.add(current);
