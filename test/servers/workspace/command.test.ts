@@ -229,6 +229,7 @@ describe.skipIf(isWindows || lacksSandbox())('run_command in the sandbox', () =>
     unstage({ '.env': 'SHOP_TOKEN=hush2\n' });
     rmSync(join(root, '.env'));
     write({ 'tls.key': '-----BEGIN PRIVATE KEY-----\nhush 3\n' });
+    write({ 'service-account.json': '{"private_key":"-----BEGIN PRIVATE KEY-----\\nhush 4"}' });
     git('stash', '--quiet', '--include-untracked');
     git('stash', 'drop', '--quiet');
     const objects = await everyObject(run);

@@ -2,13 +2,14 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { secretsAmong } from '../../../core/secrets.ts';
 import { type Git, lineEnded } from '../../git/runner.ts';
+import { KEY_START } from '../private-keys.ts';
 import { statsOf } from '../real-path.ts';
 
 const MAX_BYTES = 256 * 1024;
 /** A shorter line, such as a bracket, is in any file. */
 const SHORTEST_LINE = 10;
 const VARIABLE = /^(?:export )?([A-Z][A-Z\d_]*)=(\S+)$/;
-const KEY_START = /^-----BEGIN .*PRIVATE KEY/;
+const PRIVATE_KEY = new RegExp(KEY_START);
 
 /** Every blob that no commit, reflog or index leads to. This reads the whole history. */
 export async function unreachableBlobs(git: Git, hasCommits: boolean): Promise<string[]> {
@@ -66,7 +67,7 @@ export async function secretLooking(git: Git, ids: string[], files: readonly str
   }
   const tells = (line: string): boolean => {
     const [, name, value] = VARIABLE.exec(line) ?? [];
-    if (protectedLines.has(line) || KEY_START.test(line)) return true;
+    if (protectedLines.has(line) || PRIVATE_KEY.test(line)) return true;
     return name !== undefined && secretsAmong({ [name]: value }).length > 0;
   };
   const found = new Set<string>();
