@@ -47,7 +47,8 @@ const counts = new Map();
 for (const path of touched) counts.set(path, (counts.get(path) ?? 0) + 1);
 const [[busiest]] = [...counts].sort((a, b) => b[1] - a[1]);
 const config = join(scratchFolder(), 'bench.json');
-writeFileSync(config, configFor('git', { root }));
+// In a real history a switch may change a protected file, such as .npmrc, and nobody is here to approve that.
+writeFileSync(config, configFor('git', { root, ...(process.env.BENCH_REPOSITORY && { trust: true }) }));
 
 /** Changes the busiest file first. */
 const afterEdit = (operate) => (session, round) => {
